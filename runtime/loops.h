@@ -1,14 +1,14 @@
-/* The steps after the first, in a program that has loops. The GPU and the emulator each have their own way.
- */
+/* The steps after the first as a graph, whose loops need no host. The emulator has no graphs. */
 #ifndef BLASFUSE_RUNTIME_LOOPS_H
 #define BLASFUSE_RUNTIME_LOOPS_H
 
 #include "plan_state.h"
 
-/* Needs plan->creation_arguments complete. */
+/* Needs plan->creation_arguments complete. Leaves plan->loops NULL where graphs cannot hold loops. */
 bf_status bf_loops_create(bf_plan *plan);
 
-/* The first step must be the last work on `stream`. */
+/* For a stream that is capturing, or a plan that has plan->loops. The first step must be the last work on
+   `stream`. */
 bf_status bf_loops_launch(const bf_plan *plan, bool capturing, cudaStream_t stream);
 
 /* Accepts a plan for which bf_loops_create failed or was never called. */

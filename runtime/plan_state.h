@@ -15,6 +15,7 @@ typedef bf_c64 bf_scalar_slot;
 /* Pinned host memory that kernels write. With unified addressing they see it at the same address. */
 typedef struct bf_report {
     bf_failure failure;
+    int stage;                /* a copy, for loops that the host drives */
     bf_scalar_slot scalars[]; /* for each call parameter */
 } bf_report;
 
@@ -36,7 +37,7 @@ struct bf_plan {
 
     bool matrices_change;
     bool has_loops;
-    void *loops; /* belongs to loops.h */
+    void *loops; /* belongs to loops.h; NULL if the host drives them */
 
     atomic_flag busy;
     cudaEvent_t enqueued; /* follows the last enqueue that was not captured */
@@ -90,6 +91,9 @@ bf_status bf_choose_resident_team(bf_plan *plan, int index, cudaStream_t stream)
 bf_status bf_launch_kernel(const bf_plan *plan, int kernel, void *arguments, cudaStream_t stream);
 bf_status bf_launch_preparation(const bf_plan *plan, cudaStream_t stream);
 bf_status bf_launch_call(const bf_plan *plan, bool capturing, cudaStream_t stream);
+
+/* The steps after the first, without a graph: it waits for the device in each turn of a loop. */
+bf_status bf_drive_later_steps(const bf_plan *plan, cudaStream_t stream);
 
 /* The next step that is not in the body of this one. */
 const bf_step *bf_step_after(const bf_step *step);

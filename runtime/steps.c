@@ -23,14 +23,61 @@ bf_status bf_launch_kernel(const bf_plan *plan, int kernel, void *arguments, cud
     return status == BF_OK ? BF_OK : bf_fail(status, "%s (%s)", bf_last_error(), launched->name);
 }
 
-static bf_status launch_each(const bf_plan *plan, const bf_step *steps, int count, cudaStream_t stream) {
-    for (int i = 0; i < count; i++)
-        BF_TRY(bf_launch_kernel(plan, steps[i].operand, plan->creation_arguments, stream));
+static bf_status fetch_stage(const bf_plan *plan, cudaStream_t stream) {
+    cudaError_t error = cudaMemcpyAsync(&plan->report->stage, bf_plan_launch_header(plan)->frame,
+                                        sizeof plan->report->stage, cudaMemcpyDeviceToHost, stream);
+    if (!error)
+        error = cudaEventRecord(plan->enqueued, stream);
+    if (!error)
+        error = cudaEventSynchronize(plan->enqueued);
+    return bf_cuda(error, "finish a turn of a loop");
+}
+
+/* The host takes the steps one by one, and waits for the device at each test of a loop. */
+typedef struct driver {
+    const bf_plan *plan;
+    cudaStream_t stream;
+    bool knows_stage; /* no kernel has run since it was fetched */
+} driver;
+
+static bf_status drive(driver *driver, const bf_step *step, const bf_step *end);
+
+static bf_status drive_loop(driver *driver, const bf_step *loop) {
+    for (;;) {
+        if (!driver->knows_stage)
+            BF_TRY(fetch_stage(driver->plan, driver->stream));
+        driver->knows_stage = true;
+        if (driver->plan->report->stage != loop->operand)
+            return BF_OK;
+        BF_TRY(drive(driver, loop + 1, bf_step_after(loop)));
+    }
+}
+
+static bf_status drive(driver *driver, const bf_step *step, const bf_step *end) {
+    const bf_plan *plan = driver->plan;
+    for (; step < end; step = bf_step_after(step)) {
+        switch (step->kind) {
+        case BF_STEP_LAUNCH:
+            driver->knows_stage = false;
+            BF_TRY(bf_launch_kernel(plan, step->operand, plan->creation_arguments, driver->stream));
+            break;
+        case BF_STEP_LOOP: BF_TRY(drive_loop(driver, step)); break;
+        }
+    }
     return BF_OK;
 }
 
 bf_status bf_launch_preparation(const bf_plan *plan, cudaStream_t stream) {
-    return launch_each(plan, plan->program->prepare.at, plan->program->prepare.count, stream);
+    const bf_program *program = plan->program;
+    if (program->prepare.count == 0)
+        return BF_OK;
+    return drive(&(driver){plan, stream, false}, program->prepare.at,
+                 program->prepare.at + program->prepare.count);
+}
+
+bf_status bf_drive_later_steps(const bf_plan *plan, cudaStream_t stream) {
+    const bf_step *steps = plan->program->steps.at;
+    return drive(&(driver){plan, stream, false}, steps + 1, steps + plan->program->steps.count);
 }
 
 bf_status bf_launch_call(const bf_plan *plan, bool capturing, cudaStream_t stream) {
@@ -40,7 +87,7 @@ bf_status bf_launch_call(const bf_plan *plan, bool capturing, cudaStream_t strea
     if (plan->matrices_change)
         BF_TRY(bf_launch_preparation(plan, stream));
     BF_TRY(bf_launch_kernel(plan, program->steps.at[0].operand, plan->call_arguments, stream));
-    if (plan->has_loops)
+    if (plan->has_loops && (plan->loops || capturing))
         return bf_loops_launch(plan, capturing, stream);
-    return launch_each(plan, program->steps.at + 1, program->steps.count - 1, stream);
+    return bf_drive_later_steps(plan, stream);
 }

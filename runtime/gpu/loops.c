@@ -2,6 +2,7 @@
 #include "../loops.h"
 #include "condition.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* CUDA 13 gave the plain names to the forms that take edge data. */
@@ -87,7 +88,21 @@ static bf_status append_later_steps(chain *chain, const bf_plan *plan) {
     return append_steps(chain, plan, steps + 1, steps + plan->program->steps.count);
 }
 
+/* Some drivers have no conditional nodes. Debugging tools accept them and then fail, so users must say. */
+static bool can_have_conditional_nodes(void) {
+    const char *refusal = getenv("BLASFUSE_HOST_LOOPS");
+    cudaGraph_t graph;
+    if ((refusal && strcmp(refusal, "1") == 0) || building(cudaGraphCreate(&graph, 0)) != BF_OK)
+        return false;
+    cudaGraphConditionalHandle condition;
+    bf_status status = building(cudaGraphConditionalHandleCreate(&condition, graph, 0, 0));
+    cudaGraphDestroy(graph);
+    return status == BF_OK;
+}
+
 bf_status bf_loops_create(bf_plan *plan) {
+    if (!can_have_conditional_nodes())
+        return BF_OK;
     chain whole = {0};
     BF_TRY(building(cudaGraphCreate(&whole.graph, 0)));
     cudaGraphExec_t executable;
