@@ -4,7 +4,7 @@ set(sparse_sources
 list(TRANSFORM sparse_sources PREPEND sparse/)
 set(runtime_sources
   arguments.c call.c create.c describe.c formula.c region.c resident.c status.c steps.c storage.c team.c
-  sparse/fields.c ${sparse_sources})
+  turns.c sparse/fields.c ${sparse_sources})
 list(TRANSFORM runtime_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # blasfuse_add_runtime(NAME SOURCE...) builds the runtime with the sources of one back end.

@@ -112,8 +112,6 @@ static const char *value_type_name(bf_type type) {
 
 static bf_status bind_sparse(bf_plan *plan, int index, bf_sparse *matrix) {
     const bf_parameter *parameter = &plan->program->creation.at[index];
-    if (!matrix)
-        return BF_REFUSE("%s is NULL", parameter->name);
     bf_sparse_shape shape = bf_sparse_shape_of(matrix);
     int64_t rows = plan->values[parameter->rows], cols = plan->values[parameter->cols];
     if (shape.type != parameter->type)
@@ -125,6 +123,8 @@ static bf_status bind_sparse(bf_plan *plan, int index, bf_sparse *matrix) {
     if (bf_sparse_device(matrix) != plan->card.device)
         return BF_REFUSE("%s is on device %d, not on device %d", parameter->name, bf_sparse_device(matrix),
                          plan->card.device);
+    if (parameter->offset)
+        STORE(plan->creation_arguments + parameter->offset, long long, bf_sparse_given_nonzeros(matrix));
     plan->matrices[index] = bf_sparse_retain(matrix);
     return BF_OK;
 }

@@ -39,6 +39,8 @@ static bf_status choose_teams(bf_plan *plan, cudaStream_t stream, bool *fits) {
                    ? bf_choose_resident_team(plan, i, stream)
                    : bf_choose_streaming_team(plan, i, is_first_step));
         *fits &= plan->teams[i].blocks > 0;
+        if (is_first_step && program->team == BF_TEAM_STREAMING)
+            bf_make_room_for_turns(plan, &plan->teams[i]);
     }
     return BF_OK;
 }

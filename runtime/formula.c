@@ -1,5 +1,6 @@
 /* The integers that a plan works out once, and what must hold between them. */
 #include "plan_state.h"
+#include "sparse/sparse.h"
 
 #include <blasfuse/device/integer.h>
 #include <inttypes.h>
@@ -32,7 +33,11 @@ static bf_status evaluate(bf_plan *plan, const bf_argument *arguments) {
         const bf_formula *formula = &plan->program->formulas.at[i];
         switch (formula->op) {
         case BF_FORMULA_CONSTANT: values[i] = formula->left; break;
-        case BF_FORMULA_ARGUMENT: values[i] = arguments[formula->left].integer; break;
+        case BF_FORMULA_ARGUMENT:
+            values[i] = plan->program->creation.at[formula->left].kind == BF_PARAMETER_SPARSE
+                            ? bf_sparse_given_nonzeros(arguments[formula->left].pointer)
+                            : arguments[formula->left].integer;
+            break;
         case BF_FORMULA_MULTIPROCESSORS: values[i] = plan->card.multiprocessors; break;
         default:
             if (!combine(formula->op, values[formula->left], values[formula->right], &values[i]))
@@ -86,10 +91,13 @@ static bf_status check_shapes(const bf_plan *plan, const bf_parameter *parameter
 
 bf_status bf_formulas_evaluate(bf_plan *plan, const bf_argument *arguments) {
     const bf_program *program = plan->program;
-    for (int i = 0; i < program->creation.count; i++)
+    for (int i = 0; i < program->creation.count; i++) {
+        if (program->creation.at[i].kind == BF_PARAMETER_SPARSE && !arguments[i].pointer)
+            return BF_REFUSE("%s is NULL", program->creation.at[i].name);
         if (program->creation.at[i].kind == BF_PARAMETER_SIZE && !is_size(arguments[i].integer))
             return BF_REFUSE("%s is %" PRId64 ", but a size must be from 0 to %d",
                              program->creation.at[i].name, arguments[i].integer, BF_LARGEST_SIZE);
+    }
     BF_TRY(evaluate(plan, arguments));
     BF_TRY(check_requirements(plan));
     BF_TRY(check_shapes(plan, program->creation.at, program->creation.count));

@@ -86,6 +86,11 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_nea
 /* Leaves the team without blocks if the problem does not fit on chip. */
 bf_status bf_choose_resident_team(bf_plan *plan, int index, cudaStream_t stream);
 
+/* turns.c */
+
+void bf_make_room_for_turns(bf_plan *plan, bf_team *team);
+bool bf_would_spread(const bf_plan *plan);
+
 /* steps.c */
 
 bf_status bf_launch_kernel(const bf_plan *plan, int kernel, void *arguments, cudaStream_t stream);

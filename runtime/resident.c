@@ -186,7 +186,7 @@ bf_status bf_choose_resident_team(bf_plan *plan, int index, cudaStream_t stream)
                       (bf_plan_matrix(plan, use)->layout.diagonals.count ? WORK_ON_A_DIAGONAL : 1);
     }
     if (program->team == BF_TEAM_RESIDENT &&
-        work.total > (int64_t)plan->card.multiprocessors * MOST_WORK_IN_GRID)
+        (work.total > (int64_t)plan->card.multiprocessors * MOST_WORK_IN_GRID || bf_would_spread(plan)))
         return BF_OK;
     bf_status status = choose(plan, index, &work);
     free(work.before);

@@ -11,6 +11,7 @@ struct bf_sparse {
     std::atomic_long references{1};
     int device = 0;
     unsigned flags = 0;
+    int64_t given_nonzeros = 0;
     Layout layout;
     mutable std::mutex lock;          // guards the transpose, and what the updater holds
     std::optional<Layout> transpose;  // once a plan has asked for it, unless the matrix is its own
@@ -24,6 +25,7 @@ std::unique_ptr<bf_sparse> build(const bf_csr &given, cudaStream_t stream) {
     check(bf_cuda(cudaGetDevice(&matrix->device), "query the device"));
     check(bf_refuse_capture(stream));
     matrix->flags = given.flags;
+    matrix->given_nonzeros = given.nnz;
 
     Job job(given.flags, given.rows, stream);
     Csr csr = csr_from_caller(given, job);
@@ -124,6 +126,10 @@ int bf_sparse_device(const bf_sparse *matrix) {
 
 int64_t bf_sparse_nonzeros(const bf_sparse *matrix) {
     return matrix->layout.entries;
+}
+
+int64_t bf_sparse_given_nonzeros(const bf_sparse *matrix) {
+    return matrix->given_nonzeros;
 }
 
 bool bf_sparse_values_change(const bf_sparse *matrix) {

@@ -20,6 +20,9 @@ int bf_sparse_device(const bf_sparse *matrix);
 /* Duplicates count once. */
 int64_t bf_sparse_nonzeros(const bf_sparse *matrix);
 
+/* The nnz that it was created with. */
+int64_t bf_sparse_given_nonzeros(const bf_sparse *matrix);
+
 bool bf_sparse_values_change(const bf_sparse *matrix);
 
 /* On the device; NULL unless values may change. */

@@ -224,7 +224,10 @@ static void print_declaration(GString *out, const IrStmt *statement) {
 
 static void print_for(GString *out, const IrStmt *loop, Margin margin) {
     const char *counter = loop->variable->name;
-    g_string_append(out, loop->unrolled ? "BF_UNROLL\n" : "BF_UNROLL_BY(1)\n");
+    if (loop->unrolled)
+        g_string_append(out, "BF_UNROLL\n");
+    else
+        g_string_append_printf(out, "BF_UNROLL_BY(%d)\n", MAX(loop->batch, 1));
     start_line(out, margin);
     g_string_append(out, "for (");
     print_declarator(out, loop->variable->type, false, counter);

@@ -48,8 +48,8 @@ static int constant_formula(Describer *describer, int64_t value) {
     return formula(describer, build_int(&(Builder){.graph = (Graph *)describer->graph}, value));
 }
 
-static int offset_of(const Describer *describer, const void *port_or_buffer) {
-    const IrField *field = g_hash_table_lookup(describer->code->fields, port_or_buffer);
+static int offset_of(const Describer *describer, const void *owner) {
+    const IrField *field = g_hash_table_lookup(describer->code->fields, owner);
     return field ? field->offset : 0;
 }
 
@@ -95,6 +95,21 @@ static GArray *describe_requirements(Describer *describer) {
     return table;
 }
 
+static GArray *describe_spreads(Describer *describer, GArray *arrays) {
+    GArray *table = new_table(describer->arena, sizeof(bf_spread));
+    FOR_EACH (Node, groups, describer->graph->unspread)
+        append(table, &(bf_spread){.groups = formula(describer, groups)});
+    FOR_EACH (Task, loop, describer->code->schedule->spreads_on_chip) {
+        append(table, &(bf_spread){formula(describer, loop->node->operands[1]), (int)arrays->len,
+                                   (int)loop->turn_arrays->len, task_keeps_matrices_on_chip(loop),
+                                   offset_of(describer, loop)});
+        FOR_EACH (TurnArray, array, loop->turn_arrays)
+            append(arrays, &(bf_turn_array){array->buffer->type, formula(describer, array->count),
+                                            offset_of(describer, array)});
+    }
+    return table;
+}
+
 bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     const Schedule *schedule = code->schedule;
     Arena *arena = schedule->graph->arena;
@@ -126,6 +141,8 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
                                         ((IrField *)g_hash_table_lookup(code->near_fields, buffer))->offset});
     const GArray *requirements = describe_requirements(&describer);
     const GArray *kernels = describe_kernels(&describer);
+    GArray *turn_arrays = new_table(arena, sizeof(bf_turn_array));
+    const GArray *spreads = describe_spreads(&describer, turn_arrays);
 
     bf_program *program =
         ARENA_NEW(arena, bf_program, .abi_version = BF_ABI_VERSION, .name = symbol,
@@ -141,5 +158,7 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     SET_TABLE(program->kernels, kernels);
     SET_TABLE(program->prepare, schedule->prepare_steps);
     SET_TABLE(program->steps, schedule->run_steps);
+    SET_TABLE(program->spreads, spreads);
+    SET_TABLE(program->turn_arrays, turn_arrays);
     return program;
 }

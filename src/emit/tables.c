@@ -46,6 +46,17 @@ static void print_near(GString *out, const void *row) {
                            truth(use->is_constant), use->offset);
 }
 
+static void print_spread(GString *out, const void *row) {
+    const bf_spread *loop = row;
+    g_string_append_printf(out, "%d, %d, %d, %s, %d", loop->groups, loop->first_array, loop->array_count,
+                           truth(loop->has_matrices), loop->offset);
+}
+
+static void print_turn_array(GString *out, const void *row) {
+    const bf_turn_array *array = row;
+    g_string_append_printf(out, "%s, %d, %d", type_constant(array->type), array->count, array->offset);
+}
+
 static void print_buffer(GString *out, const void *row) {
     const bf_buffer *buffer = row;
     g_string_append_printf(out, "%s, %d, %s, %d", type_constant(buffer->type), buffer->count,
@@ -103,12 +114,19 @@ void tables_print(GString *out, const bf_program *program, const char *prefix,
                   const char *alternative_prefix) {
     static const char *const teams[] = {"STREAMING", "RESIDENT", "BLOCK", "CLUSTER", "GRID"};
     const Table tables[] = {
-        TABLE(formulas, bf_formula, print_formula), TABLE(creation, bf_parameter, print_parameter),
-        TABLE(call, bf_parameter, print_parameter), TABLE(layouts, bf_layout_use, print_layout),
-        TABLE(buffers, bf_buffer, print_buffer),    TABLE(near, bf_near_use, print_near),
-        TABLE(checks, bf_check, print_check),       TABLE(requirements, bf_requirement, print_requirement),
-        TABLE(kernels, bf_kernel, print_kernel),    TABLE(prepare, bf_step, print_step),
+        TABLE(formulas, bf_formula, print_formula),
+        TABLE(creation, bf_parameter, print_parameter),
+        TABLE(call, bf_parameter, print_parameter),
+        TABLE(layouts, bf_layout_use, print_layout),
+        TABLE(buffers, bf_buffer, print_buffer),
+        TABLE(near, bf_near_use, print_near),
+        TABLE(checks, bf_check, print_check),
+        TABLE(requirements, bf_requirement, print_requirement),
+        TABLE(kernels, bf_kernel, print_kernel),
+        TABLE(prepare, bf_step, print_step),
         TABLE(steps, bf_step, print_step),
+        TABLE(spreads, bf_spread, print_spread),
+        TABLE(turn_arrays, bf_turn_array, print_turn_array),
     };
     g_string_append_c(out, '\n');
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {

@@ -62,12 +62,24 @@ static Item *add_barrier(Reporter *reporter, GPtrArray *items, bool reduces) {
 
 static void add_tasks(Reporter *reporter, GPtrArray *items, const GPtrArray *tasks, const Trail *before);
 
+static const char *what_turns_keep(Arena *arena, const Task *loop) {
+    if (!loop->turn_arrays)
+        return "";
+    GPtrArray *names = arena_list(arena);
+    FOR_EACH (TurnArray, array, loop->turn_arrays)
+        name_add_once(names, array->slice ? arena_printf(arena, "its part of %s",
+                                                         name_or_temporary(array->buffer->name))
+                                          : array->buffer->name);
+    return arena_printf(arena, ", which keeps in shared memory what fits of %s",
+                        name_list_text(arena, names));
+}
+
 static const char *how_turns_run(Arena *arena, const Task *loop) {
     if (loop->has_one_group)
         return "its turns run in order on one warp or thread: an array is read as it was before an update";
     if (task_is_spread(loop))
-        return arena_printf(arena, "its turns run side by side, each on a %s",
-                            loop->node->lanes == 1 ? "thread" : "warp");
+        return arena_printf(arena, "its turns run side by side, each on a %s%s",
+                            loop->node->lanes == 1 ? "thread" : "warp", what_turns_keep(arena, loop));
     return loop->node->why_in_order
                ? arena_printf(arena, "its turns run in order: %s", loop->node->why_in_order)
                : NULL;

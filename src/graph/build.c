@@ -76,6 +76,16 @@ Node *size_of_card(Graph *graph) {
                                                          .nonnegative = true});
 }
 
+Node *size_of_nonzeros(Graph *graph, Port *port) {
+    return build_node(&(Builder){.graph = graph},
+                      (Node){.kind = NODE_PARAMETER,
+                             .type = BF_INT,
+                             .port = port,
+                             .name = arena_printf(graph->arena, "nnz(%s)", port->name),
+                             .is_size = true,
+                             .nonnegative = true});
+}
+
 Node *build_fill(Builder *builder, Node *value, Shape shape) {
     if (node_is_array(value) || shape.rank == 0)
         return value;

@@ -21,6 +21,9 @@ Node *build_int(Builder *builder, int64_t value);
 /* The count of multiprocessors, as a size. */
 Node *size_of_card(Graph *graph);
 
+/* The count of entries that a sparse port is given with, as a size. */
+Node *size_of_nonzeros(Graph *graph, Port *port);
+
 /* Operands that the op does not take are NULL. The shape is that of the arrays among them. */
 Node *build_map(Builder *builder, Op op, bf_type type, Node *a, Node *b, Node *c);
 

@@ -34,6 +34,7 @@ static gboolean same_computation(const void *left, const void *right) {
 Graph *graph_new(Arena *arena, const char *name, Location location) {
     return ARENA_NEW(arena, Graph, .arena = arena, .name = name, .location = location,
                      .ports = arena_list(arena), .requirements = arena_list(arena),
+                     .unspread = arena_list(arena),
                      .top = ARENA_NEW(arena, Region, .nodes = arena_list(arena), .values = arena_list(arena)),
                      .interned = arena_table(arena, hash_node, same_computation));
 }

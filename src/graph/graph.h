@@ -64,7 +64,7 @@ typedef struct Requirement {
 
 typedef enum NodeKind {
     NODE_CONSTANT,  /* value, and imaginary */
-    NODE_PARAMETER, /* port; without one, the count of multiprocessors */
+    NODE_PARAMETER, /* port, or as an int its nonzeros; without one, the count of multiprocessors */
     NODE_PHI,       /* a result of `owner`, or a value that it carries from turn to turn */
     NODE_MAP,       /* op on each element of operands, which are scalars or have this shape */
     NODE_INDEX,     /* each element's index along `axis`; div operands[0] and mod operands[1], if any */
@@ -164,9 +164,10 @@ typedef struct Graph {
     Location location;
     GPtrArray *ports; /* in the order of the C interface: those of _create, then those of _run */
     GPtrArray *requirements;
-    Region *top;   /* holds the next two */
-    Node *prepare; /* a block that runs once, at create; its results are kept by the plan */
-    Node *run;     /* a block whose results are the written ports, in order */
+    Region *top;         /* holds the next two */
+    Node *prepare;       /* a block that runs once, at create; its results are kept by the plan */
+    Node *run;           /* a block whose results are the written ports, in order */
+    GPtrArray *unspread; /* for each forall that only a streaming team spreads: its groups, as a size */
     int node_count;
     GHashTable *interned;
 } Graph;

@@ -127,8 +127,12 @@ static void lower_control(Lowering *lowering, GPtrArray *block, const Task *task
         FOR_EACH (Node, phi, control->carried)
             if (!node_is_array(phi))
                 scalar_declare(lowering, block, phi, scalar_value(lowering, control->initial->pdata[phi_at]));
+        if (task->turn_arrays)
+            turns_bring_slices(lowering, block, task);
         comment_on(lowering, block, control->location);
         lower_tasks(lowering, ir_add(arena, block, (IrStmt){.kind = IR_LOOP})->body, task->bodies[0]);
+        if (task->turn_arrays)
+            turns_drop_slices(lowering, task);
     } else {
         IrStmt *scope = ir_add(arena, block, (IrStmt){.kind = IR_SCOPE});
         g_hash_table_insert(lowering->labels, control, scope);

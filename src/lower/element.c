@@ -185,6 +185,9 @@ static IrExpr *worked_out_element(Body *body, const Node *node, IrExpr *const in
         return reshaped_element(body, node, index);
     if (node->kind == NODE_MAP)
         return map_element(body, node, index);
+    IrExpr *of_slice = turns_slice_element(body->lowering, node, index);
+    if (of_slice)
+        return body->loads ? body_preload(body, node->operands[0]->name, of_slice) : of_slice;
     IrExpr *inner[2];
     window_apply(body->lowering, &node->window, index, inner);
     return body_element(body, node->operands[0], inner);
@@ -221,15 +224,10 @@ IrExpr *body_gather(Body *body, const Node *array, bool transposed) {
                         arena_printf(arena, "%s_at", array->name ? array->name : "operand"), function);
 }
 
-static IrExpr *sparse_element(Body *body, const Node *node) {
+static IrExpr *team_product(Body *body, const Node *node, IrExpr *guard) {
     Lowering *lowering = body->lowering;
     Arena *arena = lowering->arena;
-    const IrType type = ir_value_type(node->type);
     LayoutUse *use = layout_use(lowering, node);
-    if (node->kind == NODE_SPARSE_DIAGONAL)
-        return IR_HELPER(arena, "bf_diagonal_entry", type, argument_value(lowering, use->field),
-                         body->index[0]);
-
     int earlier = 0;
     FOR_EACH (LayoutUse, other, body->layouts)
         earlier += other == use;
@@ -239,11 +237,24 @@ static IrExpr *sparse_element(Body *body, const Node *node) {
     IrExpr *matrix = product_matrix(lowering, use);
     IrExpr *slot = ir_int32(arena, earlier);
     IrExpr *gather = body_gather(body, node->operands[0], false);
-    IrExpr *guard = node->guard ? scalar_value(lowering, node->guard) : NULL;
     ir_evaluate(
         arena, guard ? ir_if(arena, body->before, guard) : body->before,
         IR_HELPER(arena, "bf_begin_product", (IrType){0}, team_value(lowering), matrix, slot, gather));
-    IrExpr *product = IR_HELPER(arena, "bf_row_product", type, matrix, slot, body->index[0], gather);
+    return IR_HELPER(arena, "bf_row_product", ir_value_type(node->type), matrix, slot, body->index[0],
+                     gather);
+}
+
+static IrExpr *sparse_element(Body *body, const Node *node) {
+    Lowering *lowering = body->lowering;
+    Arena *arena = lowering->arena;
+    const IrType type = ir_value_type(node->type);
+    IrExpr *matrix = argument_value(lowering, layout_use(lowering, node)->field);
+    if (node->kind == NODE_SPARSE_DIAGONAL)
+        return IR_HELPER(arena, "bf_diagonal_entry", type, matrix, body->index[0]);
+    IrExpr *guard = node->guard ? scalar_value(lowering, node->guard) : NULL;
+    IrExpr *product = lowering->group ? IR_HELPER(arena, "bf_row_product_in_turn", type, matrix,
+                                                  body->index[0], body_gather(body, node->operands[0], false))
+                                      : team_product(body, node, guard);
     return guard ? IR_OPERATION(arena, OP_WHERE, type, guard, product, ir_constant(arena, type, 0)) : product;
 }
 

@@ -52,13 +52,16 @@ static IrExpr *new_index(Body *body, const char *name) {
 static GPtrArray *add_loop(Lowering *lowering, GPtrArray *block, IrExpr *index, IrExpr *limit,
                            bool is_shared) {
     Arena *arena = lowering->arena;
+    /* A few warps may have a multiprocessor to themselves, so each needs many loads in flight. */
+    const bool is_batched = !is_shared && lanes_of(lowering) > 1 && limit->kind != IR_CONSTANT;
     return ir_add(arena, block,
                   (IrStmt){.kind = IR_FOR,
                            .variable = index->variable,
                            .value = is_shared ? lane(lowering) : ir_int32(arena, 0),
                            .limit = limit,
                            .step = ir_int32(arena, is_shared ? lanes_of(lowering) : 1),
-                           .unrolled = !is_shared || lanes_of(lowering) == 1})
+                           .unrolled = !is_batched && (!is_shared || lanes_of(lowering) == 1),
+                           .batch = is_batched ? BF_BATCH : 0})
         ->body;
 }
 
@@ -92,12 +95,23 @@ static void add_results(Body *body, const Task *task) {
 }
 
 static void lower_rows(Lowering *lowering, GPtrArray *block, const Task *task) {
+    Arena *arena = lowering->arena;
     Body body = body_new(lowering, task->sweep, 1, 1);
     body.index[0] = new_index(&body, "i");
+    body.before = arena_list(arena);
     add_results(&body, task);
-    add_body(
-        add_loop(lowering, block, body.index[0], scalar_value(lowering, task_shape(task)->extent[0]), true),
-        &body);
+    IrExpr *rows = scalar_value(lowering, task_shape(task)->extent[0]);
+    if (body.products->len) {
+        /* A warp walks its slice together, so lanes past the last row take part too. */
+        block = ir_add(arena, block, (IrStmt){.kind = IR_SCOPE})->body;
+        g_ptr_array_extend(block, body.before, NULL, NULL);
+        block = add_loop(lowering, block, body.index[0], IR_HELPER(arena, "bf_whole_warps", rows->type, rows),
+                         true);
+        g_ptr_array_extend(block, body.products, NULL, NULL);
+        add_body(ir_if(arena, block, IR_OPERATION(arena, OP_LESS, truth, body.index[0], rows)), &body);
+    } else {
+        add_body(add_loop(lowering, block, body.index[0], rows, true), &body);
+    }
     body_finish(&body);
 }
 
@@ -171,6 +185,7 @@ static void lower_solve(Lowering *lowering, GPtrArray *block, const Task *task, 
     IrExpr *const row[2] = {at[0]};
     IrExpr *const stored[2] = {at[solve->transposed], at[!solve->transposed]};
     GPtrArray *each = add_loop(lowering, block, counters[0], order, false);
+    ((IrStmt *)list_last(block))->batch = 0;
     IrExpr *sum = declare_sum(&body, each, solve->name, (IrType){IR_RECORD_OF_TYPE, solve->type, "bf_sum"});
     IrExpr *term = IR_OPERATION(arena, OP_MULTIPLY, type, body_element(&body, solve->operands[0], stored),
                                 buffer_element(lowering, unknowns, (IrExpr *[2]){at[1]}));

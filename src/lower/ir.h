@@ -87,6 +87,7 @@ typedef struct IrStmt {
     IrVariable *variable;
     IrExpr *target, *value, *limit, *step;
     bool unrolled;
+    int batch; /* if it is not: how many turns are written out at a time, or 0 */
     const char *text;
     GPtrArray *body, *otherwise;
     const Location *location; /* in the script; NULL for that of the enclosing statement */

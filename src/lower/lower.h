@@ -19,7 +19,7 @@ typedef struct DeviceCode {
     const Schedule *schedule;
     GPtrArray *kernels; /* IrKernel, one for each of the schedule's */
     IrStructure arguments, frame;
-    GHashTable *fields;      /* the first field of each Port, and of each Buffer of the plan's */
+    GHashTable *fields;      /* the first of each Port, Buffer of the plan's, spread Task and TurnArray */
     GHashTable *near_fields; /* by Buffer */
     GPtrArray *layouts;      /* LayoutUse */
     GPtrArray *checks;       /* bf_check, in the order of the numbers that kernels report */

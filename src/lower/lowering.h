@@ -26,6 +26,7 @@ typedef struct Group {
     const Task *loop;
     IrExpr *count;        /* of groups */
     GHashTable *pointers; /* IrExpr, by private Buffer */
+    GHashTable *slices;   /* IrExpr, by the view that it stands for in the current loop */
     IrStmt *turns;        /* the scope that a failed check leaves */
     IrExpr *failed_turn, *report[3];
 } Group;
@@ -54,6 +55,7 @@ static inline bool is_in_prepare_kernel(const Lowering *lowering) {
 
 /* variables.c */
 IrField *structure_add(Arena *arena, IrStructure *structure, const char *name, IrType type);
+IrField *argument_add(Lowering *lowering, const char *name, const char *suffix, IrType type);
 void lower_arguments(Lowering *lowering);
 IrVariable *variable_new(Lowering *lowering, const char *wish, IrType type);
 IrExpr *map_operation(Lowering *lowering, const Node *map, IrExpr *const *operands);
@@ -62,6 +64,7 @@ IrExpr *scalar_value(Lowering *lowering, const Node *scalar);
 IrExpr *scalar_declare(Lowering *lowering, GPtrArray *block, const Node *scalar, IrExpr *value);
 IrExpr *port_field(Lowering *lowering, const Port *port, int which);
 IrExpr *buffer_pointer(Lowering *lowering, const Buffer *buffer);
+IrExpr *buffer_column_step(Lowering *lowering, const Buffer *buffer);
 IrExpr *buffer_element(Lowering *lowering, const Buffer *buffer, IrExpr *const index[2]);
 bool buffer_is_near(const Lowering *lowering, const Buffer *buffer);
 IrExpr *near_place(Lowering *lowering, const Buffer *buffer);
@@ -101,6 +104,15 @@ void sweep_begin(Lowering *lowering, GPtrArray *block,
 void lower_spread_loop(Lowering *lowering, GPtrArray *block, const Task *task);
 void group_fail(Lowering *lowering, GPtrArray *block, IrExpr *const report[3]);
 void group_go_to_next_turn(Lowering *lowering, GPtrArray *block, const Region *region);
+
+/* turns.c */
+void turns_add_arguments(Lowering *lowering);
+IrExpr *turns_own_array(Lowering *lowering, const Buffer *buffer, IrExpr *in_memory);
+void turns_bring_slices(Lowering *lowering, GPtrArray *block, const Task *loop);
+void turns_drop_slices(Lowering *lowering, const Task *loop);
+
+/* NULL unless the view is a slice that has been brought. */
+IrExpr *turns_slice_element(Lowering *lowering, const Node *view, IrExpr *const index[2]);
 
 /* group.c: sweeps, copies and all-reduces in a spread loop */
 void group_lower_pass(Lowering *lowering, GPtrArray *block, const Task *task);

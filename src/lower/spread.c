@@ -14,6 +14,12 @@ static IrExpr *in_groups(Arena *arena, const char *helper, int lanes) {
     return lanes == 1 ? threads : IR_OPERATION(arena, OP_DIVIDE, wide, threads, ir_int32(arena, lanes));
 }
 
+static IrExpr *groups_of_team(Lowering *lowering, const Task *loop) {
+    const IrField *warps = g_hash_table_lookup(lowering->code->fields, loop);
+    return warps ? IR_HELPER(lowering->arena, "bf_in_all_blocks", wide, argument_value(lowering, warps))
+                 : in_groups(lowering->arena, "bf_team_size", loop->node->lanes);
+}
+
 static void point_at_own_buffer(Lowering *lowering, GPtrArray *block, const Buffer *buffer, IrExpr *number) {
     Arena *arena = lowering->arena;
     const char *name = buffer->name ? buffer->name : "scratch";
@@ -23,6 +29,7 @@ static void point_at_own_buffer(Lowering *lowering, GPtrArray *block, const Buff
         start = IR_OPERATION(
             arena, OP_ADD, pointer, buffer_pointer(lowering, buffer),
             IR_OPERATION(arena, OP_MULTIPLY, wide, number, scalar_value(lowering, buffer->group_count)));
+        start = turns_own_array(lowering, buffer, start);
     } else {
         start =
             declare(lowering, block, arena_printf(arena, "%s_room", name), ir_value_type(buffer->type), NULL);
@@ -88,13 +95,17 @@ void lower_spread_loop(Lowering *lowering, GPtrArray *block, const Task *task) {
     const Node *loop = task->node;
     comment_on(lowering, block, loop->location);
     block = ir_add(arena, block, (IrStmt){.kind = IR_SCOPE})->body;
-    IrExpr *number = declare(lowering, block, "group", wide, in_groups(arena, "bf_team_rank", loop->lanes));
-    Group group = {.loop = task, .pointers = arena_table(arena, NULL, NULL)};
-    group.count = declare(lowering, block, "groups", wide,
-                          task->has_one_group ? ir_constant(arena, wide, 1)
-                                              : IR_OPERATION(arena, OP_MIN, wide,
-                                                             in_groups(arena, "bf_team_size", loop->lanes),
-                                                             scalar_value(lowering, loop->operands[1])));
+    IrExpr *number =
+        declare(lowering, block, "group", wide,
+                task->turn_arrays ? IR_HELPER(arena, "bf_rank_across_blocks", wide, team_value(lowering))
+                                  : in_groups(arena, "bf_team_rank", loop->lanes));
+    Group group = {
+        .loop = task, .pointers = arena_table(arena, NULL, NULL), .slices = arena_table(arena, NULL, NULL)};
+    group.count =
+        declare(lowering, block, "groups", wide,
+                task->has_one_group ? ir_constant(arena, wide, 1)
+                                    : IR_OPERATION(arena, OP_MIN, wide, groups_of_team(lowering, task),
+                                                   scalar_value(lowering, loop->operands[1])));
     if (task->can_fail) {
         group.failed_turn =
             declare(lowering, block, "failed_turn", wide, ir_constant(arena, wide, INT64_MAX));

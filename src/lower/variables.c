@@ -21,7 +21,7 @@ IrField *structure_add(Arena *arena, IrStructure *structure, const char *name, I
     return field;
 }
 
-static IrField *add_argument(Lowering *lowering, const char *name, const char *suffix, IrType type) {
+IrField *argument_add(Lowering *lowering, const char *name, const char *suffix, IrType type) {
     const char *wish = arena_printf(lowering->arena, "%s%s", name, suffix);
     return structure_add(lowering->arena, &lowering->code->arguments, names_take(lowering->names, wish),
                          type);
@@ -35,29 +35,30 @@ static void add_port(Lowering *lowering, Port *port) {
                          port->type, NULL};
     const bool is_output = port->written && port->shape.rank == 0;
     g_hash_table_insert(lowering->code->fields, port,
-                        add_argument(lowering, port->name, is_output ? "_out" : "", type));
+                        argument_add(lowering, port->name, is_output ? "_out" : "", type));
     if (port->kind == BF_PARAMETER_MATRIX || port->kind == BF_PARAMETER_STRIDED)
-        add_argument(lowering, port->kind == BF_PARAMETER_MATRIX ? "ld" : "inc", port->name,
+        argument_add(lowering, port->kind == BF_PARAMETER_MATRIX ? "ld" : "inc", port->name,
                      ir_value_type(BF_INT));
     else if (is_output && port->read)
-        add_argument(lowering, port->name, "_in", (IrType){IR_CONST_POINTER, port->type, NULL});
+        argument_add(lowering, port->name, "_in", (IrType){IR_CONST_POINTER, port->type, NULL});
 }
 
 void lower_arguments(Lowering *lowering) {
-    add_argument(lowering, "launch", "", ir_record_type("bf_launch"));
+    argument_add(lowering, "launch", "", ir_record_type("bf_launch"));
     FOR_EACH (Port, port, lowering->schedule->graph->ports)
         if (port->kind != BF_PARAMETER_SPARSE)
             add_port(lowering, port);
     FOR_EACH (Buffer, buffer, lowering->schedule->buffers)
         if (buffer->count)
             g_hash_table_insert(lowering->code->fields, buffer,
-                                add_argument(lowering, buffer->name ? buffer->name : "scratch", "",
+                                argument_add(lowering, buffer->name ? buffer->name : "scratch", "",
                                              (IrType){IR_POINTER, buffer->type, NULL}));
     FOR_EACH (Buffer, buffer, lowering->schedule->near)
         if (lowering->schedule->fusion->aim != AIM_RESIDENT)
             g_hash_table_insert(lowering->code->near_fields, buffer,
-                                add_argument(lowering, buffer->name ? buffer->name : "scratch", "_near",
+                                argument_add(lowering, buffer->name ? buffer->name : "scratch", "_near",
                                              ir_record_type("bf_place")));
+    turns_add_arguments(lowering);
 }
 
 IrVariable *variable_new(Lowering *lowering, const char *wish, IrType type) {
@@ -100,6 +101,9 @@ static IrExpr *field_value(Lowering *lowering, const IrField *field, bool is_con
 IrExpr *port_field(Lowering *lowering, const Port *port, int which) {
     const GPtrArray *fields = lowering->code->arguments.fields;
     guint first = 0;
+    if (port->kind == BF_PARAMETER_SPARSE && !g_hash_table_contains(lowering->code->fields, port))
+        g_hash_table_insert(lowering->code->fields, (Port *)port,
+                            argument_add(lowering, port->name, "_nonzeros", ir_value_type(BF_INT)));
     g_ptr_array_find((GPtrArray *)fields, g_hash_table_lookup(lowering->code->fields, port), &first);
     return field_value(lowering, fields->pdata[first + which], port->at_create);
 }
@@ -174,10 +178,9 @@ IrExpr *buffer_pointer(Lowering *lowering, const Buffer *buffer) {
     return field_value(lowering, g_hash_table_lookup(lowering->code->fields, buffer), !is_handed_on);
 }
 
-static IrExpr *column_step(Lowering *lowering, const Buffer *buffer) {
-    return buffer->port
-               ? port_field(lowering, buffer->port, 1)
-               : scalar_value(lowering, shape_stored_rows(lowering->schedule->graph, &buffer->shape));
+IrExpr *buffer_column_step(Lowering *lowering, const Buffer *buffer) {
+    return buffer->port ? port_field(lowering, buffer->port, 1)
+                        : scalar_value(lowering, buffer_stored_rows(lowering->schedule->graph, buffer));
 }
 
 static IrExpr *stored_bound(Lowering *lowering, Node *bound) {
@@ -190,7 +193,7 @@ static IrExpr *matrix_offset(Lowering *lowering, const Buffer *buffer, IrExpr *i
     const IrType wide = ir_value_type(BF_INT);
     const Shape *shape = &buffer->shape;
     if (buffer->storage == STORAGE_BANDED) {
-        IrExpr *step = column_step(lowering, buffer);
+        IrExpr *step = buffer_column_step(lowering, buffer);
         IrExpr *below = stored_bound(lowering, shape->below);
         return IR_HELPER(arena, "bf_banded_at", wide, i, j, step, below,
                          stored_bound(lowering, shape->above));
@@ -201,18 +204,19 @@ static IrExpr *matrix_offset(Lowering *lowering, const Buffer *buffer, IrExpr *i
                                         scalar_value(lowering, shape->extent[0]));
     if (buffer->port && shape_is_banded(shape))
         return IR_HELPER(arena, shape->below ? "bf_upper_at" : "bf_lower_at", wide, i, j,
-                         column_step(lowering, buffer));
-    return j->kind == IR_CONSTANT && j->value == 0 ? i
-                                                   : ir_affine(arena, i, column_step(lowering, buffer), j);
+                         buffer_column_step(lowering, buffer));
+    return j->kind == IR_CONSTANT && j->value == 0
+               ? i
+               : ir_affine(arena, i, buffer_column_step(lowering, buffer), j);
 }
 
 IrExpr *buffer_element(Lowering *lowering, const Buffer *buffer, IrExpr *const index[2]) {
     Arena *arena = lowering->arena;
     if (buffer->shape.rank == 2 && buffer->storage == STORAGE_PLAIN && !shape_is_banded(&buffer->shape) &&
-        index[0]->type.kind == IR_UINT32) {
+        index[0]->type.kind == IR_UINT32 && !buffer->private_to) {
         IrExpr *matrix = buffer_pointer(lowering, buffer);
-        IrExpr *start =
-            IR_OPERATION(arena, OP_MULTIPLY, ir_value_type(BF_INT), column_step(lowering, buffer), index[1]);
+        IrExpr *start = IR_OPERATION(arena, OP_MULTIPLY, ir_value_type(BF_INT),
+                                     buffer_column_step(lowering, buffer), index[1]);
         return ir_element(arena, IR_HELPER(arena, "bf_column", matrix->type, matrix, start), index[0]);
     }
     IrExpr *offset = buffer->shape.rank == 2 ? matrix_offset(lowering, buffer, index[0], index[1]) : index[0];
@@ -276,7 +280,7 @@ LayoutUse *layout_use(Lowering *lowering, const Node *node) {
     FOR_EACH (LayoutUse, use, lowering->code->layouts)
         if (use->port == node->port && use->transposed == node->transposed && use->sum_bytes == sum_bytes)
             return use;
-    const IrField *field = add_argument(lowering, node->port->name, node->transposed ? "_transposed" : "",
+    const IrField *field = argument_add(lowering, node->port->name, node->transposed ? "_transposed" : "",
                                         (IrType){IR_RECORD_OF_TYPE, node->port->type, record});
     g_ptr_array_add(lowering->code->layouts,
                     ARENA_NEW(lowering->arena, LayoutUse, .port = node->port, .transposed = node->transposed,

@@ -67,12 +67,9 @@ static const char *why_control_keeps_order(const Node *loop, const GPtrArray *no
     bool leaves = loop->regions[0]->target && !loop->regions[0]->repeats;
     FOR_EACH (Region, edge, loop->edges)
         exits += !edge->repeats;
-    FOR_EACH (Node, node, nodes) {
-        if (node->port)
-            return "a sparse matrix needs all the threads";
+    FOR_EACH (Node, node, nodes)
         FOR_EACH_REGION (region, node)
             leaves |= region->target && region->target->position < loop->position;
-    }
     return leaves || exits != 1 || loop->edges->len < 2 ? "one can end the loop" : NULL;
 }
 

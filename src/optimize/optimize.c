@@ -7,7 +7,7 @@ void optimize_graph(Graph *graph, Aim aim) {
     flatten_branches(graph);
     prune_graph(graph);
     if (aim != AIM_UNFUSED) {
-        spread_foralls(graph);
+        spread_foralls(graph, aim);
         unroll_loops(graph);
         rotate_loops(graph);
         prune_graph(graph);

@@ -19,8 +19,9 @@ void hoist_setup(Graph *graph);
 /* Turns branches around array work into `where`, if the work is cheap or nearly always done. */
 void flatten_branches(Graph *graph);
 
-/* Lets the turns of a forall run side by side, if they are independent and small. */
-void spread_foralls(Graph *graph);
+/* Lets the turns of a forall run side by side, if they are independent and small. A resident team
+   spreads none, and is only for the sizes at which that would not pay. */
+void spread_foralls(Graph *graph, Aim aim);
 
 /* Why the turns of a forall are not known to be independent, or NULL. */
 const char *forall_why_in_order(Arena *arena, const Node *loop);

@@ -29,6 +29,8 @@ static Node *largest_pass(Builder *sizes, const GPtrArray *nodes) {
     g_autoptr(GPtrArray) counts = g_ptr_array_new();
     FOR_EACH (Node, node, nodes) {
         add_elements(sizes, counts, node_domain(node));
+        if (node->port)
+            list_add_once(counts, size_of_nonzeros(sizes->graph, node->port));
         g_autoptr(GPtrArray) values = g_ptr_array_new();
         g_ptr_array_add(values, node);
         node_add_phis(node, values);
@@ -95,7 +97,7 @@ static bool is_undecided(const Node *node) {
     return node_is_forall(node) && !node->lanes && !node->why_in_order;
 }
 
-static void spread(Graph *graph, Arena *scratch, GPtrArray *nodes, Node *loop) {
+static void spread(Graph *graph, Aim aim, Arena *scratch, GPtrArray *nodes, Node *loop) {
     Builder *sizes = &(Builder){.graph = graph};
     Node *in_order = graph_clone(graph, loop, arena_table(scratch, NULL, NULL));
     in_order->why_in_order = "they are too large or too few to spread";
@@ -110,8 +112,12 @@ static void spread(Graph *graph, Arena *scratch, GPtrArray *nodes, Node *loop) {
             node->why_in_order = "the forall around it is spread";
             largest = node->operands[1] ? build_binary(sizes, OP_MAX, largest, node->operands[1]) : largest;
         }
-    if (!loop->operands[1]->is_size || !largest->is_size) {
-        in_order->why_in_order = "their sizes are too intricate to work out at create";
+    const bool is_intricate = !loop->operands[1]->is_size || !largest->is_size;
+    if (is_intricate || aim == AIM_RESIDENT) {
+        if (is_intricate)
+            in_order->why_in_order = "their sizes are too intricate to work out at create";
+        else
+            g_ptr_array_add(graph->unspread, loop->operands[1]);
         FOR_EACH (Node, result, loop->results)
             result->replacement = in_order->results->pdata[result_at];
         g_ptr_array_add(nodes, in_order);
@@ -123,31 +129,31 @@ static void spread(Graph *graph, Arena *scratch, GPtrArray *nodes, Node *loop) {
 }
 
 /* Returns whether it found any. */
-static bool spread_outermost(Graph *graph, Arena *scratch, Region *region) {
+static bool spread_outermost(Graph *graph, Aim aim, Arena *scratch, Region *region) {
     GPtrArray *nodes = arena_list(graph->arena);
     bool found = false;
     FOR_EACH (Node, node, region->nodes) {
         if (is_undecided(node)) {
-            spread(graph, scratch, nodes, node);
+            spread(graph, aim, scratch, nodes, node);
             found = true;
             continue;
         }
         FOR_EACH_REGION (inner, node)
-            found |= spread_outermost(graph, scratch, inner);
+            found |= spread_outermost(graph, node == graph->prepare ? AIM_STREAMING : aim, scratch, inner);
         g_ptr_array_add(nodes, node);
     }
     region->nodes = nodes;
     return found;
 }
 
-void spread_foralls(Graph *graph) {
+void spread_foralls(Graph *graph, Aim aim) {
     g_autoptr(Arena) scratch = arena_create();
     /* All first, since what is known of ints does not carry over to the copy of a loop. */
     const GPtrArray *nodes = region_all_nodes(scratch, graph->top);
     FOR_EACH (Node, node, nodes)
         if (is_undecided(node))
             node->why_in_order = forall_why_in_order(graph->arena, node);
-    while (spread_outermost(graph, scratch, graph->top)) {
+    while (spread_outermost(graph, aim, scratch, graph->top)) {
         graph_index(graph);
         prune_graph(graph);
     }

@@ -96,8 +96,13 @@ static Buffer *find_free_buffer(const GPtrArray *shareable, const Stored *group)
     return NULL;
 }
 
+Node *buffer_stored_rows(Graph *graph, const Buffer *buffer) {
+    return buffer->private_to && buffer->private_to->lanes > 1 && buffer->storage == STORAGE_PLAIN
+               ? turn_column_step(graph, &buffer->shape)
+               : shape_stored_rows(graph, &buffer->shape);
+}
+
 static void make_private(Graph *graph, Buffer *buffer, const Node *loop) {
-    buffer->private_to = loop;
     buffer->group_count = buffer->count;
     buffer->count =
         loop->lanes == 1 && buffer->count->kind == NODE_CONSTANT
@@ -110,19 +115,20 @@ static Buffer *buffer_for(Schedule *schedule, const Stored *group, GPtrArray *sh
     if (buffer)
         return buffer;
     const Shape *shape = &group->value->shape;
-    Node *count = shape->capacity[0];
     const Storage storage = group->port                    ? group->port->storage
                             : shape->below && shape->above ? STORAGE_BANDED
                                                            : STORAGE_PLAIN;
-    if (shape->rank == 2)
-        count = build_binary(&(Builder){.graph = schedule->graph}, OP_MULTIPLY,
-                             shape_stored_rows(schedule->graph, shape), shape->capacity[1]);
     buffer = buffer_new(schedule, (Buffer){.name = group->port ? group->port->name : NULL,
                                            .type = group->value->type,
                                            .shape = *shape,
                                            .storage = storage,
                                            .port = group->port,
-                                           .count = group->port ? NULL : count});
+                                           .private_to = group->private_to});
+    if (!group->port)
+        buffer->count = shape->rank < 2
+                            ? shape->capacity[0]
+                            : build_binary(&(Builder){.graph = schedule->graph}, OP_MULTIPLY,
+                                           buffer_stored_rows(schedule->graph, buffer), shape->capacity[1]);
     if (group->private_to)
         make_private(schedule->graph, buffer, group->private_to);
     if (!has_fixed_address(group))

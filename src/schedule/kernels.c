@@ -42,6 +42,12 @@ static Node *threads_for(Builder *sizes, const Task *task) {
                         build_binary(sizes, OP_MAX, shape->capacity[0], shape->capacity[1]));
 }
 
+/* Turns that need much shared memory want more multiprocessors than their threads would fill. */
+static Node *threads_for_a_block_each(Builder *sizes, const Task *spread) {
+    Node *blocks = build_binary(sizes, OP_MIN, spread->node->operands[1], size_of_card(sizes->graph));
+    return build_binary(sizes, OP_MULTIPLY, blocks, build_int(sizes, DENSE_THREADS));
+}
+
 static void make_room_for(Kernel *kernel, const Task *task) {
     const Node *solve = task_solve(task);
     if (!solve && task_shape(task)->rank < 2)
@@ -62,6 +68,8 @@ static void measure(Graph *graph, Kernel *kernel, const GPtrArray *tasks) {
         make_room_for(kernel, task);
         if (!node_is_constant(threads, 0))
             list_add_once(kernel->work, threads);
+        if (task_is_spread(task) && task_keeps_matrices_on_chip(task))
+            list_add_once(kernel->work, threads_for_a_block_each(sizes, task));
         for (int i = 0; i < 2 && task->bodies[i] && !task_is_spread(task); i++)
             measure(graph, kernel, task->bodies[i]);
     }

@@ -96,7 +96,7 @@ bool schedule_could_reside(const Schedule *schedule) {
     g_autoptr(Arena) arena = arena_create();
     const Survey survey = survey_schedule(arena, schedule);
     return schedule->fusion->aim == AIM_STREAMING && survey.loops_over_vectors && !survey.has_matrix_sweeps &&
-           !schedule->has_spread_loops;
+           !schedule->spreads_dense_turns;
 }
 
 static int saving(const Buffer *buffer, const Survey *survey) {

@@ -26,6 +26,14 @@ typedef struct Buffer {
     bool is_near, is_published, is_constant;
 } Buffer;
 
+/* An array that each warp of a spread loop keeps in shared memory, if there is room. */
+typedef struct TurnArray {
+    const Buffer *buffer; /* a private one, or the one that has the slice */
+    const Node *slice;    /* a view that is copied before the loop that reads it, or NULL */
+    int rank, weight;
+    Node *count; /* of elements */
+} TurnArray;
+
 typedef struct Move {
     Buffer *to, *from;
 } Move;
@@ -57,12 +65,13 @@ typedef struct Task {
     const Region *region;
     int stage;                            /* where a jump to control that spans kernels goes, or NO_STAGE */
     int element_bytes, most_lanes_across; /* of a sweep over a matrix: see bf_sweep_kind */
-    int kept_bytes;        /* of shared memory a thread, for two panels that wait for their second use */
-    bool orders_memory;    /* an all-reduce makes earlier writes visible */
-    const Node *spread_in; /* the spread loop around it, or NULL */
-    bool can_fail;         /* a spread loop has checks, and so ends with an all-reduce */
-    bool has_one_group;    /* a spread loop copies a whole array that spans its turns */
-    int unroll;            /* rows that a thread loads before it works on any */
+    int kept_bytes;         /* of shared memory a thread, for two panels that wait for their second use */
+    bool orders_memory;     /* an all-reduce makes earlier writes visible */
+    const Node *spread_in;  /* the spread loop around it, or NULL */
+    bool can_fail;          /* a spread loop has checks, and so ends with an all-reduce */
+    bool has_one_group;     /* a spread loop copies a whole array that spans its turns */
+    GPtrArray *turn_arrays; /* NULL, or all those of a spread loop, or the slices for a loop within it */
+    int unroll;             /* rows that a thread loads before it works on any */
 
     /* If a barrier comes first: the buffer that other threads have touched, and whether they wrote it. */
     const Buffer *waits_for;
@@ -92,6 +101,8 @@ typedef struct Schedule {
     GPtrArray *kernels;
     bool is_staged;
     bool has_spread_loops;             /* in the run */
+    bool spreads_dense_turns;          /* one of those has no sparse matrix */
+    GPtrArray *spreads_on_chip;        /* Task: those with turn arrays */
     GArray *prepare_steps, *run_steps; /* bf_step */
 } Schedule;
 
@@ -109,6 +120,14 @@ const Shape *task_shape(const Task *task);
 static inline bool task_is_spread(const Task *task) {
     return task->kind == TASK_CONTROL && task->node->lanes;
 }
+
+bool task_keeps_matrices_on_chip(const Task *spread);
+
+/* Of a matrix that one warp has to itself. It is odd, so that a row's elements lie in different banks. */
+Node *turn_column_step(Graph *graph, const Shape *shape);
+
+/* How far apart the columns of a matrix of the plan's are. */
+Node *buffer_stored_rows(Graph *graph, const Buffer *buffer);
 
 /* Its NODE_SOLVE, or NULL. */
 const Node *task_solve(const Task *task);

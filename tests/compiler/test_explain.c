@@ -226,7 +226,10 @@ TEST(says_how_a_forall_runs) {
     assert_forall_runs("x[i] = sum(x)", "in order: each hands all of 'x' to the next");
     assert_forall_runs("t += x[i]", "in order: each hands all of 't' to the next");
     assert_forall_runs("if x[i] > 0 { return }; x[i] = 1", "in order: one can end the loop");
-    assert_forall_runs("A[:, i] = S*A[:, i]", "in order: a sparse matrix needs all the threads");
+    assert_forall_runs("A[:, i] = S*A[:, i]", on_warps);
+    assert_forall_runs(
+        "v = x; for k in 0:w { v = S*v + A[:, i] }; A[:, i] = v",
+        "side by side, each on a warp, which keeps in shared memory what fits of v*its part of A");
 }
 
 int main(void) {

@@ -155,8 +155,6 @@ Variable *variable_to_write(Generator *generator, const Type *type, GPtrArray *t
 }
 
 static Variable *variable_to_read(Generator *generator, Type type) {
-    if (generator->avoids_sparse && type.element->is_operator)
-        return NULL;
     Variable *variable = variable_pick(generator, &type, NULL);
     if (!can_add_parameter(generator, type) || (variable && generator_percent(generator, 92)))
         return variable;

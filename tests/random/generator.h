@@ -47,7 +47,7 @@ typedef struct Generator {
     bool is_plain; /* like a solver: short formulas on reals, mostly of one size, which is what fuses */
     bool is_dense; /* plain, but mostly of the short size, so that square matrices abound */
     bool is_complex;
-    bool avoids_sparse; /* since that would keep a forall in order */
+    bool is_in_forall;
     int name_count;
     int def_depth;
     GPtrArray *parameters; /* Variable; they are made as the body needs them */

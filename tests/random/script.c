@@ -246,7 +246,7 @@ static const char *write_local(Writer *writer, Type type, const char *value) {
 static bool write_forall(Writer *writer) {
     Generator *generator = writer->generator;
     Arena *arena = generator->arena;
-    if (writer->loops == DEEPEST_LOOP || generator->avoids_sparse)
+    if (writer->loops == DEEPEST_LOOP || generator->is_in_forall)
         return false;
     Extent *whole = generator_pick(generator, generator->extents);
     const char *index = generator_name(generator, "j");
@@ -264,7 +264,7 @@ static bool write_forall(Writer *writer) {
     inside.can_break = false;
     inside.loops++;
     const Scope scope = scope_open(&inside);
-    generator->avoids_sparse = true;
+    generator->is_in_forall = true;
     generator->def_depth++;
     declare(generator, index, type_named('I', NULL, NULL), NO_WRITER);
     g_ptr_array_add(generator->indices, ARENA_NEW(arena, Index, index, whole));
@@ -282,7 +282,7 @@ static bool write_forall(Writer *writer) {
         write_line(&inside, "%s", update);
     }
     generator->def_depth--;
-    generator->avoids_sparse = false;
+    generator->is_in_forall = false;
     scope_close(&inside, &scope);
     g_ptr_array_extend(generator->locals, shared, NULL, NULL);
     writer->budget = inside.budget;
@@ -313,7 +313,7 @@ static bool write_solver(Writer *writer) {
                                              "@P = @Z + @S*@P; @Z = @P"};
     Generator *generator = writer->generator;
     Arena *arena = generator->arena;
-    if (writer->loops == DEEPEST_LOOP || generator->avoids_sparse)
+    if (writer->loops == DEEPEST_LOOP || generator->is_in_forall)
         return false;
     Extent *n = generator->extents->pdata[0];
     const Type vector = type_named(generator->is_complex ? ELEMENT_COMPLEX : 'R', n, NULL);

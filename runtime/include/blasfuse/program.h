@@ -8,7 +8,7 @@
 
 typedef enum bf_formula_op {
     BF_FORMULA_CONSTANT, /* left */
-    BF_FORMULA_ARGUMENT, /* the integer given for creation parameter `left` */
+    BF_FORMULA_ARGUMENT, /* the integer given for creation parameter `left`, or its count of nonzeros */
     BF_FORMULA_MULTIPROCESSORS,
     BF_FORMULA_ADD, /* from here on, left and right name earlier formulas */
     BF_FORMULA_SUB,
@@ -34,7 +34,7 @@ typedef enum bf_parameter_kind {
     BF_PARAMETER_STRIDED, /* a pointer to element 0, and 8 bytes later the increment */
     BF_PARAMETER_PACKED,  /* a pointer; `rows` counts all the elements */
     BF_PARAMETER_MATRIX,  /* a pointer, and 8 bytes later the leading dimension */
-    BF_PARAMETER_SPARSE,  /* nothing: see bf_layout_use */
+    BF_PARAMETER_SPARSE,  /* unless the offset is 0, its count of nonzeros; and see bf_layout_use */
 } bf_parameter_kind;
 
 typedef struct bf_parameter {
@@ -64,6 +64,23 @@ typedef struct bf_near_use {
     bool is_constant; /* so that room for one row a thread may do */
     int offset;
 } bf_near_use;
+
+/* An array that each warp of a spread loop would like in shared memory. The argument structure gets a
+   bf_place: where the first warp has it, and the elements from one warp's to the next, or 0 for no room. */
+typedef struct bf_turn_array {
+    bf_type type;
+    int count; /* formula */
+    int offset;
+} bf_turn_array;
+
+/* A forall whose turns run on a warp each, if there are any groups. A resident program has no arrays here:
+   it runs those turns in order, and so leaves such a problem to the streaming one. */
+typedef struct bf_spread {
+    int groups;                   /* formula: the most warps that may take turns */
+    int first_array, array_count; /* in turn_arrays; those that save the most come first */
+    bool has_matrices;            /* among them, which are worth leaving warps idle for */
+    int offset;                   /* of a long long: how many warps of each block take turns */
+} bf_spread;
 
 /* Device memory that the plan owns; the argument structure gets a pointer. A negative count means none. */
 typedef struct bf_buffer {
@@ -132,8 +149,10 @@ typedef struct bf_program {
     BF_TABLE(bf_check) checks;
     BF_TABLE(bf_requirement) requirements;
     BF_TABLE(bf_kernel) kernels;
-    BF_TABLE(bf_step) prepare; /* launches only: at create, and again if a matrix changes */
-    BF_TABLE(bf_step) steps;   /* only the first, a launch, reads the arguments of the call */
+    BF_TABLE(bf_step) prepare;   /* launches only: at create, and again if a matrix changes */
+    BF_TABLE(bf_step) steps;     /* only the first, a launch, reads the arguments of the call */
+    BF_TABLE(bf_spread) spreads; /* of that first step */
+    BF_TABLE(bf_turn_array) turn_arrays;
 } bf_program;
 
 /* One argument. `integer` is a size, an int, a bool, an enum, an increment or a leading dimension. A complex

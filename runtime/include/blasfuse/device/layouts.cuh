@@ -148,29 +148,36 @@ BF_FUNCTION int bf_length_in_slice(int length) {
 
 // ---- Long rows
 
+// For a whole warp, whose lanes all get the sum over a run of one row's chunks.
+template <class T, class Stored, class Gather>
+BF_FUNCTION T bf_multiply_run(const bf_long_rows &rows, int first_chunk, int end_chunk, Gather gather) {
+    const long long start = __ldg(rows.chunk_start + first_chunk);
+    const int length = static_cast<int>(__ldg(rows.chunk_start + end_chunk) - start);
+    const int *columns = rows.column + start;
+    const Stored *values = static_cast<const Stored *>(rows.value) + start;
+    bf_sum<T> sum;
+    for (int first = 0; first < length; first += BF_BATCH * BF_WARP) {
+        bf_batch<Stored> batch;
+        batch.count = (length - first + BF_WARP - 1 - bf_lane()) / BF_WARP;
+        BF_UNROLL
+        for (int k = 0; k < BF_BATCH; k++) {
+            const unsigned at = bf_min(first + k * BF_WARP + bf_lane(), length - 1U);
+            batch.column[k] = __ldcs(columns + at);
+            batch.value[k] = __ldcs(values + at);
+        }
+        sum.value = bf_add_batch(sum.value, batch, gather);
+    }
+    bf_reduce_in_warp(sum);
+    return sum.value;
+}
+
 // The team's warps share out the chunks.
 template <class T, class Stored, class Gather>
 BF_FUNCTION void bf_multiply_chunks(const bf_long_rows &rows, T *sums, Gather gather) {
     for (int chunk = bf_team_rank() / BF_WARP; chunk < rows.chunk_count; chunk += bf_team_size() / BF_WARP) {
-        const long long start = __ldg(rows.chunk_start + chunk);
-        const int length = static_cast<int>(__ldg(rows.chunk_start + chunk + 1) - start);
-        const int *columns = rows.column + start;
-        const Stored *values = static_cast<const Stored *>(rows.value) + start;
-        bf_sum<T> sum;
-        for (int first = 0; first < length; first += BF_BATCH * BF_WARP) {
-            bf_batch<Stored> batch;
-            batch.count = (length - first + BF_WARP - 1 - bf_lane()) / BF_WARP;
-            BF_UNROLL
-            for (int k = 0; k < BF_BATCH; k++) {
-                const unsigned at = bf_min(first + k * BF_WARP + bf_lane(), length - 1U);
-                batch.column[k] = __ldcs(columns + at);
-                batch.value[k] = __ldcs(values + at);
-            }
-            sum.value = bf_add_batch(sum.value, batch, gather);
-        }
-        bf_reduce_in_warp(sum);
+        const T sum = bf_multiply_run<T, Stored>(rows, chunk, chunk + 1, gather);
         if (bf_lane() == 0)
-            sums[chunk] = sum.value;
+            sums[chunk] = sum;
     }
 }
 

@@ -45,9 +45,10 @@ BF_FUNCTION void bf_begin_product(bf_team &team, const bf_sparse_matrix<Stored> 
     bf_barrier(team);
 }
 
-template <class Stored, class Gather>
-BF_FUNCTION auto bf_product_from_memory(const bf_sparse_matrix<Stored> &matrix, int slot, unsigned row,
-                                        bool skips_slice, Gather gather) {
+// For a long row, it calls add_long_row(sum) as well.
+template <class Stored, class Gather, class AddLongRow>
+BF_FUNCTION auto bf_product_of_parts(const bf_sparse_matrix<Stored> &matrix, unsigned row, bool skips_slice,
+                                     Gather gather, AddLongRow add_long_row) {
     using T = decltype(gather(0));
     const bf_layout &layout = matrix.layout;
     T sum = 0;
@@ -66,8 +67,17 @@ BF_FUNCTION auto bf_product_from_memory(const bf_sparse_matrix<Stored> &matrix, 
             [&](int, const bf_batch<Stored> &batch) { sum = bf_add_batch(sum, batch, gather); });
     }
     if (length == BF_LONG_ROW)
-        sum += bf_add_chunks(layout.long_rows, bf_chunk_sums<T>(matrix, slot), row);
+        add_long_row(sum);
     return sum;
+}
+
+template <class Stored, class Gather>
+BF_FUNCTION auto bf_product_from_memory(const bf_sparse_matrix<Stored> &matrix, int slot, unsigned row,
+                                        bool skips_slice, Gather gather) {
+    using T = decltype(gather(0));
+    return bf_product_of_parts(matrix, row, skips_slice, gather, [&](T &sum) {
+        sum += bf_add_chunks(matrix.layout.long_rows, bf_chunk_sums<T>(matrix, slot), row);
+    });
 }
 
 template <class Stored, class Gather>
@@ -156,5 +166,7 @@ BF_FUNCTION Stored bf_diagonal_entry(const bf_sparse_matrix<Stored> &matrix, uns
         bf_find_in_slices(matrix.layout, row, entry);
     return entry;
 }
+
+#include <blasfuse/device/turns.cuh>
 
 #endif
