@@ -10,9 +10,11 @@
 // About the time that a letter takes. Looking sooner only crowds the lines that it is on its way to.
 constexpr unsigned BF_DELIVERY_CYCLES = 450;
 
+template <class Accumulator> struct alignas(bf_word) bf_padded { Accumulator value; };
+
 // Accumulators of one type, which share their shuffles.
 template <class Accumulator, int COUNT> struct bf_group {
-    static constexpr unsigned BYTES = (sizeof(Accumulator) + 7) / 8 * 8;
+    static constexpr unsigned BYTES = sizeof(bf_padded<Accumulator>);
     Accumulator *member[COUNT];
     unsigned first_number, bytes_before; // of the all-reduce's values
 };
@@ -57,17 +59,23 @@ BF_FUNCTION void bf_put_warp_parts(const bf_group<Accumulator, COUNT> &group, ch
 
 // A release in the sender and an acquire in the receiver make it a barrier as well.
 template <class Accumulator>
-BF_FUNCTION Accumulator bf_reduce_in_cluster(Accumulator own, bf_letter<Accumulator> *boxes, unsigned stamp,
+BF_FUNCTION Accumulator bf_reduce_in_cluster(Accumulator own, bf_padded<Accumulator> *parts, unsigned stamp,
                                              bool orders) {
+    struct words {
+        bf_word word[sizeof *parts / sizeof(bf_word)];
+    };
     if (orders)
         bf_release_to_cluster();
-    if (bf_lane() < gridDim.x)
-        bf_send(bf_in_cluster{bf_lane()}, boxes + blockIdx.x, stamp, own);
-    const Accumulator part =
-        bf_receive(bf_in_cluster{blockIdx.x}, stamp, boxes + bf_min(bf_lane(), gridDim.x - 1));
+    if (bf_lane() < gridDim.x) {
+        auto *to = reinterpret_cast<bf_word *>(parts + blockIdx.x);
+        for (const bf_word word : bf_bits_as<words>(bf_padded<Accumulator>{own}).word)
+            bf_deliver(bf_lane(), bf_inbox_for(stamp), to++, word);
+    }
+    while (__ballot_sync(BF_ALL_LANES, !bf_has_arrived(bf_inbox_for(stamp), (stamp - 1) / 2)))
+        bf_pause();
     if (orders)
         bf_acquire_from_cluster();
-    Accumulator total = bf_lane() < gridDim.x ? part : Accumulator();
+    Accumulator total = bf_lane() < gridDim.x ? parts[bf_lane()].value : Accumulator();
     bf_reduce_in_warp(total, BF_LARGEST_CLUSTER);
     return total;
 }
@@ -76,15 +84,14 @@ template <class Accumulator>
 BF_FUNCTION Accumulator bf_reduce_in_grid(Accumulator own, bf_letter<Accumulator> *boxes, unsigned stamp) {
     constexpr unsigned STRIDE = sizeof own > 8 ? 3 : 5; // letters that a lane awaits at once
     if (bf_lane() == 0)
-        bf_send(bf_in_grid{}, boxes + blockIdx.x, stamp, own);
+        bf_send(boxes + blockIdx.x, stamp, own);
     bf_wait_cycles(BF_DELIVERY_CYCLES);
     Accumulator total;
     BF_UNROLL_BY(1)
     for (unsigned passed = 0; passed < gridDim.x; passed += STRIDE * BF_WARP) {
         const unsigned first = passed + bf_lane();
         Accumulator parts[STRIDE];
-        bf_receive(bf_in_grid{}, stamp, parts,
-                   [&](int k) { return boxes + bf_min(first + k * BF_WARP, gridDim.x - 1); });
+        bf_receive(stamp, parts, [&](int k) { return boxes + bf_min(first + k * BF_WARP, gridDim.x - 1); });
         BF_UNROLL
         for (unsigned k = 0; k < STRIDE; k++)
             total.merge(first + k * BF_WARP < gridDim.x ? parts[k] : Accumulator());
@@ -109,10 +116,10 @@ BF_FUNCTION void bf_reduce_group(const bf_team &team, const bf_group<Accumulator
         // Successive all-reduces use different halves of the mail, since a slow block may still be reading
         // the other.
         if (team.in_cluster) {
-            char *mail = bf_shared_at<char>(BF_CLUSTER_MAIL_AT + half * BF_LARGEST_CLUSTER * BF_LETTER_BYTES);
-            total =
-                bf_reduce_in_cluster(total, bf_parts_of<Letter>(group, number, mail, 2 * BF_LARGEST_CLUSTER),
-                                     team.stamp, orders && group.first_number + number == 0);
+            char *mail = bf_shared_at<char>(BF_CLUSTER_MAIL_AT + half * BF_LARGEST_CLUSTER * BF_RECORD_BYTES);
+            total = bf_reduce_in_cluster(
+                total, bf_parts_of<bf_padded<Accumulator>>(group, number, mail, BF_LARGEST_CLUSTER),
+                team.stamp, orders && group.first_number + number == 0);
         } else if (gridDim.x > 1) {
             char *mail = static_cast<char *>(team.launch.mail) + half * gridDim.x * BF_LETTER_BYTES;
             total =
@@ -139,6 +146,8 @@ template <class... Groups> BF_FUNCTION void bf_all_reduce(bf_team &team, bool or
       bytes += sizeof groups.member / sizeof(void *) * Groups::BYTES),
      ...);
     team.stamp++;
+    if (team.in_cluster && threadIdx.x == blockDim.x - 1)
+        bf_expect(bf_inbox_for(team.stamp), gridDim.x * bytes);
     (bf_put_warp_parts(groups, bf_shared_at<char>(0)), ...);
     __syncthreads();
     (bf_reduce_group(team, groups, orders), ...);

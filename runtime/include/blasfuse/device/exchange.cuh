@@ -30,40 +30,39 @@ template <class T> struct alignas(sizeof(T) == 4 ? 8 : 16) bf_letter {
     }
 };
 
-template <class Space, class T>
-BF_FUNCTION void bf_send(Space space, bf_letter<T> *box, unsigned stamp, T value) {
+template <class T> BF_FUNCTION void bf_send(bf_letter<T> *box, unsigned stamp, T value) {
     const auto pieces = bf_bits_as<typename bf_letter<T>::pieces>(value);
     const auto word = [&](int k) { return static_cast<bf_word>(stamp) << 32 | pieces.piece[k]; };
     if constexpr (bf_letter<T>::WORDS == 1) {
-        space.store(box->word, word(0));
+        bf_store_relaxed(box->word, word(0));
     } else {
         BF_UNROLL
         for (int k = 0; k < bf_letter<T>::WORDS; k += 2)
-            space.store(box->word + k, word(k), word(k + 1));
+            bf_store_relaxed(box->word + k, word(k), word(k + 1));
     }
 }
 
-template <class Space, class T> BF_FUNCTION bf_letter<T> bf_look_in(Space space, const bf_letter<T> *box) {
+template <class T> BF_FUNCTION bf_letter<T> bf_look_in(const bf_letter<T> *box) {
     bf_letter<T> letter;
     if constexpr (bf_letter<T>::WORDS == 1) {
-        space.load(box->word, letter.word[0]);
+        bf_load_relaxed(box->word, letter.word[0]);
     } else {
         BF_UNROLL
         for (int k = 0; k < bf_letter<T>::WORDS; k += 2)
-            space.load(box->word + k, letter.word[k], letter.word[k + 1]);
+            bf_load_relaxed(box->word + k, letter.word[k], letter.word[k + 1]);
     }
     return letter;
 }
 
 // For a whole warp, which stays together: shuffles are slow once its lanes have parted. Each lane waits for
 // COUNT letters at once; box(k) gives the place of each.
-template <class T, int COUNT, class Space, class Box>
-BF_FUNCTION void bf_receive(Space space, unsigned stamp, T (&values)[COUNT], Box box) {
+template <class T, int COUNT, class Box>
+BF_FUNCTION void bf_receive(unsigned stamp, T (&values)[COUNT], Box box) {
     for (;; bf_pause()) {
         bf_letter<T> letters[COUNT];
         BF_UNROLL
         for (int k = 0; k < COUNT; k++)
-            letters[k] = bf_look_in(space, box(k));
+            letters[k] = bf_look_in(box(k));
         bool all_there = true;
         BF_UNROLL
         for (int k = 0; k < COUNT; k++) {
@@ -75,10 +74,9 @@ BF_FUNCTION void bf_receive(Space space, unsigned stamp, T (&values)[COUNT], Box
     }
 }
 
-template <class Space, class T>
-BF_FUNCTION T bf_receive(Space space, unsigned stamp, const bf_letter<T> *box) {
+template <class T> BF_FUNCTION T bf_receive(unsigned stamp, const bf_letter<T> *box) {
     T value[1];
-    bf_receive(space, stamp, value, [&](int) { return box; });
+    bf_receive(stamp, value, [&](int) { return box; });
     return value[0];
 }
 

@@ -262,7 +262,7 @@ BF_FUNCTION void bf_receive_line_sums(const bf_team &team, const bf_panels &pane
          passed += blockDim.x >> shift) {
         const unsigned member = passed + (threadIdx.x >> shift);
         const unsigned block = panels.group * panels.members + bf_clamped(member, panels.members);
-        const T part = bf_receive(bf_in_grid{}, team.stamp + step, bf_mailbox<T>(mail, step, block, line));
+        const T part = bf_receive(team.stamp + step, bf_mailbox<T>(mail, step, block, line));
         sum += member < panels.members ? part : T();
     }
     bf_area<T>(area)[threadIdx.x] = sum;
@@ -278,7 +278,7 @@ BF_FUNCTION T bf_line_sum(const bf_team &team, const bf_panels &panels, unsigned
     if (!panels.lag)
         return bf_block_line_sum<T>(panels, area);
     if (step < panels.steps)
-        bf_send(bf_in_grid{}, bf_mailbox<T>(mail, step + 1, blockIdx.x, threadIdx.x), team.stamp + step + 1,
+        bf_send(bf_mailbox<T>(mail, step + 1, blockIdx.x, threadIdx.x), team.stamp + step + 1,
                 bf_block_line_sum<T>(panels, area));
     return step ? bf_add_every(bf_area<T>(area) + threadIdx.x,
                                bf_min(panels.members, blockDim.x >> bf_log2(widest)), widest)

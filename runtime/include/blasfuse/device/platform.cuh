@@ -66,26 +66,43 @@ template <class T> BF_FUNCTION T *bf_known_global(T *pointer) {
     return pointer;
 }
 
-struct bf_in_grid {
-    template <class... Words> void load(const bf_word *from, Words &...words) const {
-        ((words = *from++), ...);
-    }
-    template <class... Words> void store(bf_word *to, Words... words) const {
-        ((*to++ = words), ...);
+template <class... Words> BF_FUNCTION void bf_load_relaxed(const bf_word *from, Words &...words) {
+    ((words = *from++), ...);
+}
+
+template <class... Words> BF_FUNCTION void bf_store_relaxed(bf_word *to, Words... words) {
+    ((*to++ = words), ...);
+}
+
+struct alignas(8) bf_inbox {
+    int missing_bytes;
+    bool is_expecting, parity;
+
+    void count(int bytes) {
+        missing_bytes += bytes;
+        if (is_expecting && missing_bytes == 0)
+            is_expecting = false, parity = !parity;
     }
 };
 
-struct bf_in_cluster {
-    unsigned block;
-    template <class... Words> void load(const bf_word *from, Words &...words) const {
-        bf_in_grid().load(from, words...);
-    }
-    template <class... Words> void store(bf_word *to, Words... words) const {
-        bf_in_grid().store(static_cast<bf_word *>(bf_emulator_shared_of(block)) +
-                               (to - static_cast<bf_word *>(bf_emulator_shared())),
-                           words...);
-    }
-};
+BF_FUNCTION void bf_open_inbox(bf_inbox *inbox) {
+    *inbox = {};
+}
+
+BF_FUNCTION void bf_expect(bf_inbox *inbox, unsigned bytes) {
+    inbox->is_expecting = true;
+    inbox->count(static_cast<int>(bytes));
+}
+
+BF_FUNCTION void bf_deliver(unsigned block, bf_inbox *inbox, bf_word *to, bf_word word) {
+    const auto distance = static_cast<char *>(bf_emulator_shared_of(block)) - bf_shared_memory();
+    *reinterpret_cast<bf_word *>(reinterpret_cast<char *>(to) + distance) = word;
+    reinterpret_cast<bf_inbox *>(reinterpret_cast<char *>(inbox) + distance)->count(-int{sizeof word});
+}
+
+BF_FUNCTION bool bf_has_arrived(const bf_inbox *inbox, unsigned delivery) {
+    return inbox->parity != delivery % 2;
+}
 
 BF_FUNCTION void bf_release_to_cluster() {}
 BF_FUNCTION void bf_acquire_from_cluster() {}
@@ -166,25 +183,26 @@ BF_FUNCTION void bf_prefetch_range([[maybe_unused]] const void *start, [[maybe_u
 #endif
 }
 
-// Relaxed loads and stores of one or two words, in global memory...
-struct bf_in_grid {
-    BF_MEMBER void load(const bf_word *from, bf_word &first) const {
-        asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(first) : "l"(from) : "memory");
-    }
-    BF_MEMBER void load(const bf_word *from, bf_word &first, bf_word &second) const {
-        asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];"
-                     : "=l"(first), "=l"(second)
-                     : "l"(from)
-                     : "memory");
-    }
-    BF_MEMBER void store(bf_word *to, bf_word first) const {
-        asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(to), "l"(first) : "memory");
-    }
-    BF_MEMBER void store(bf_word *to, bf_word first, bf_word second) const {
-        asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};" ::"l"(to), "l"(first), "l"(second)
-                     : "memory");
-    }
-};
+// Of one or two words, in global memory.
+BF_FUNCTION void bf_load_relaxed(const bf_word *from, bf_word &first) {
+    asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(first) : "l"(from) : "memory");
+}
+
+BF_FUNCTION void bf_load_relaxed(const bf_word *from, bf_word &first, bf_word &second) {
+    asm volatile("ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2];"
+                 : "=l"(first), "=l"(second)
+                 : "l"(from)
+                 : "memory");
+}
+
+BF_FUNCTION void bf_store_relaxed(bf_word *to, bf_word first) {
+    asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(to), "l"(first) : "memory");
+}
+
+BF_FUNCTION void bf_store_relaxed(bf_word *to, bf_word first, bf_word second) {
+    asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};" ::"l"(to), "l"(first), "l"(second)
+                 : "memory");
+}
 
 #if __CUDA_ARCH__ >= 900
 #define BF_IN_CLUSTER(...) asm volatile(__VA_ARGS__)
@@ -192,36 +210,50 @@ struct bf_in_grid {
 #define BF_IN_CLUSTER(...) __trap() // the runtime asks for a cluster only where the code was built for one
 #endif
 
-// ...and in shared memory: loads from a block's own, and stores to the same place in that of `block`.
-struct bf_in_cluster {
-    unsigned block;
-    BF_MEMBER unsigned own(const bf_word *place) const {
-        return static_cast<unsigned>(__cvta_generic_to_shared(place));
-    }
-    BF_MEMBER unsigned other(const bf_word *place) const {
-        unsigned address = own(place);
-        BF_IN_CLUSTER("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(block));
-        return address;
-    }
-    BF_MEMBER void load(const bf_word *from, bf_word &first) const {
-        BF_IN_CLUSTER("ld.relaxed.cluster.shared.b64 %0, [%1];" : "=l"(first) : "r"(own(from)) : "memory");
-    }
-    BF_MEMBER void load(const bf_word *from, bf_word &first, bf_word &second) const {
-        BF_IN_CLUSTER("ld.relaxed.cluster.shared.v2.b64 {%0, %1}, [%2];"
-                      : "=l"(first), "=l"(second)
-                      : "r"(own(from))
-                      : "memory");
-    }
-    BF_MEMBER void store(bf_word *to, bf_word first) const {
-        BF_IN_CLUSTER("st.relaxed.cluster.shared::cluster.b64 [%0], %1;" ::"r"(other(to)), "l"(first)
-                      : "memory");
-    }
-    BF_MEMBER void store(bf_word *to, bf_word first, bf_word second) const {
-        BF_IN_CLUSTER("st.relaxed.cluster.shared::cluster.v2.b64 [%0], {%1, %2};" ::"r"(other(to)),
-                      "l"(first), "l"(second)
-                      : "memory");
-    }
+// Counts the bytes that the blocks of a cluster write into one block's shared memory. They may come before
+// they are expected, but not before the last delivery is complete.
+struct bf_inbox {
+    bf_word state;
 };
+
+BF_FUNCTION unsigned bf_shared_address(const void *place) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(place));
+}
+
+BF_FUNCTION unsigned bf_address_in(unsigned block, const void *place) {
+    unsigned address = bf_shared_address(place);
+    BF_IN_CLUSTER("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(block));
+    return address;
+}
+
+// A cluster barrier must follow.
+BF_FUNCTION void bf_open_inbox(bf_inbox *inbox) {
+    BF_IN_CLUSTER("mbarrier.init.shared.b64 [%0], 1;" ::"r"(bf_shared_address(inbox)) : "memory");
+}
+
+BF_FUNCTION void bf_expect(bf_inbox *inbox, unsigned bytes) {
+    BF_IN_CLUSTER("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(bf_shared_address(inbox)),
+                  "r"(bytes)
+                  : "memory");
+}
+
+// To the same places in the shared memory of `block`.
+BF_FUNCTION void bf_deliver(unsigned block, bf_inbox *inbox, bf_word *to, bf_word word) {
+    BF_IN_CLUSTER("st.async.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];" ::"r"(
+                      bf_address_in(block, to)),
+                  "l"(word), "r"(bf_address_in(block, inbox))
+                  : "memory");
+}
+
+// Deliveries count from 0.
+BF_FUNCTION bool bf_has_arrived(const bf_inbox *inbox, unsigned delivery) {
+    unsigned has = 0;
+    BF_IN_CLUSTER("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+                  : "=r"(has)
+                  : "r"(bf_shared_address(inbox)), "r"(delivery % 2)
+                  : "memory");
+    return has;
+}
 
 BF_FUNCTION void bf_cluster_barrier() {
     BF_IN_CLUSTER("barrier.cluster.arrive.release.aligned;\n\tbarrier.cluster.wait.acquire.aligned;" ::

@@ -38,7 +38,7 @@ BF_FUNCTION T bf_sum_of_earlier_tiles(const bf_team &team, const Triangle &trian
         BF_UNROLL
         for (int k = 0; k < BF_SOLVE_BATCH; k++)
             entries[k] = triangle.at(row, first + k);
-        const T unknown = bf_receive(bf_in_grid{}, stamp, unknowns + first + bf_lane() % BF_SOLVE_BATCH);
+        const T unknown = bf_receive(stamp, unknowns + first + bf_lane() % BF_SOLVE_BATCH);
         BF_UNROLL
         for (int k = 0; k < BF_SOLVE_BATCH; k++)
             sum = bf_fma_if(triangle.has(row, first + k), entries[k], bf_shuffle(unknown, k), sum);
@@ -83,7 +83,7 @@ BF_FUNCTION void bf_solve(bf_team &team, T *x, long long *mail, long long order,
             const T unknown = bf_substitute(triangle, tile, rest, own_diagonal,
                                             bf_min(triangle.order - first_row, unsigned{BF_WARP}));
             if (row < triangle.order) {
-                bf_send(bf_in_grid{}, unknowns + row, stamp, unknown);
+                bf_send(unknowns + row, stamp, unknown);
                 x[own] = unknown;
             }
         }

@@ -38,10 +38,14 @@ BF_FUNCTION long long bf_multiprocessors(const bf_team &team) {
     return team.launch.multiprocessors;
 }
 
+BF_FUNCTION bf_inbox *bf_inbox_for(unsigned stamp) {
+    return bf_shared_at<bf_inbox>(BF_INBOXES_AT) + stamp % 2;
+}
+
 BF_FUNCTION bf_resident_team bf_join_resident_team(const bf_launch &launch) {
     if (launch.in_cluster) {
-        for (unsigned at = BF_CLUSTER_MAIL_AT + threadIdx.x * 8; at < BF_SHARED_BYTES; at += blockDim.x * 8)
-            *bf_shared_at<unsigned long long>(at) = 0;
+        if (threadIdx.x < 2)
+            bf_open_inbox(bf_inbox_for(threadIdx.x));
         bf_cluster_barrier();
     }
     bf_resident_team team = {bf_join_team(launch, launch.in_cluster),
