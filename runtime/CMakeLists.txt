@@ -1,6 +1,6 @@
 set(runtime_headers ${CMAKE_CURRENT_SOURCE_DIR}/include)
 set(sparse_sources
-  choice.cu csr.cu diagonals.cu layout.cu memory.cu rows.cu sparse.cu symmetry.cu update.cu)
+  choice.cu csr.cu diagonals.cu layout.cu memory.cu pattern.cu rows.cu sparse.cu symmetry.cu update.cu)
 list(TRANSFORM sparse_sources PREPEND sparse/)
 set(runtime_sources
   arguments.c call.c create.c describe.c formula.c region.c resident.c status.c steps.c storage.c team.c

@@ -183,6 +183,18 @@ static bf_status bind_layouts(bf_plan *plan, cudaStream_t stream) {
     return BF_OK;
 }
 
+static bf_status bind_patterns(bf_plan *plan) {
+    for (int i = 0; i < plan->program->patterns.count; i++) {
+        const bf_pattern_use *use = &plan->program->patterns.at[i];
+        const bf_pattern *pattern = bf_sparse_pattern(plan->matrices[use->parameter], use->transposed);
+        if (!pattern)
+            return BF_REFUSE("the script calls with_values on %s, so create that with BF_KEEP_PATTERN",
+                             plan->program->creation.at[use->parameter].name);
+        memcpy(plan->creation_arguments + use->offset, pattern, sizeof *pattern);
+    }
+    return BF_OK;
+}
+
 static bool has_loops(const bf_program *program) {
     for (int i = 0; i < program->steps.count; i++)
         if (program->steps.at[i].kind == BF_STEP_LOOP)
@@ -198,6 +210,7 @@ static bf_status build(bf_plan *plan, const bf_argument *arguments, cudaStream_t
     BF_TRY(bf_formulas_evaluate(plan, arguments));
     BF_TRY(bf_bind_creation(plan, arguments));
     BF_TRY(bind_layouts(plan, stream));
+    BF_TRY(bind_patterns(plan));
     BF_TRY(choose_teams(plan, stream, fits));
     if (!*fits)
         return BF_OK;

@@ -241,7 +241,7 @@ Csr csr_from_selection(const Csr &whole, Selection kept, Job &job) {
     return csr.finished(whole.terms);
 }
 
-Csr csr_from_caller(const bf_csr &given, Job &job) {
+Csr csr_from_caller(const bf_csr &given, Job &job, Csr &as_given) {
     Findings *findings = job.scratch.take<Findings>(1);
     for_each(job.stream, 1, [=] BF_DEVICE(Offset) { *findings = Findings(); });
 
@@ -251,6 +251,7 @@ Csr csr_from_caller(const bf_csr &given, Job &job) {
     const void *values = bring("values", given.values, given.nnz, bf_type_bytes(given.type),
                                bf_type_alignment(given.type), job);
     csr.entries = {given.nnz, values, nullptr};
+    as_given = csr;
     return sorted ? csr : sort_rows(csr, job);
 }
 

@@ -135,8 +135,8 @@ inline BF_ANYWHERE Offset entry_key(Offset row, int column) {
 
 // The results of these three live in the job's scratch, or in the caller's arrays where those will do.
 
-// Refuses arrays that do not describe a matrix.
-Csr csr_from_caller(const bf_csr &given, Job &job);
+// Refuses arrays that do not describe a matrix. `as_given` gets the entries in the caller's order.
+Csr csr_from_caller(const bf_csr &given, Job &job, Csr &as_given);
 
 // Sums duplicates in the order given, and drops entries in rows beyond the shape. Sorts `keys` in place.
 Csr csr_from_entries(bf_sparse_shape shape, Offset *keys, Entries entries, Job &job);

@@ -5,7 +5,7 @@
 
 static bf_status check_flags(const bf_csr *csr) {
     const unsigned overrides = BF_FORCE_SLICES | BF_FORCE_DIAGONALS | BF_FORCE_LONG_ROWS;
-    unsigned unknown = csr->flags & ~(overrides | BF_VALUES_CHANGE | BF_SYMMETRIC);
+    unsigned unknown = csr->flags & ~(overrides | BF_VALUES_CHANGE | BF_SYMMETRIC | BF_KEEP_PATTERN);
     if (unknown)
         return BF_REFUSE("flags has the unknown bits %#x", unknown);
     if (__builtin_popcount(csr->flags & overrides) > 1)
@@ -13,8 +13,9 @@ static bf_status check_flags(const bf_csr *csr) {
     if ((csr->flags & BF_SYMMETRIC) && csr->rows != csr->cols)
         return BF_REFUSE("BF_SYMMETRIC is set, but the matrix is %" PRId64 " by %" PRId64, csr->rows,
                          csr->cols);
-    if ((csr->flags & BF_VALUES_CHANGE) && csr->nnz > BF_LARGEST_SIZE)
-        return BF_REFUSE("nnz is %" PRId64 ", but BF_VALUES_CHANGE allows at most %d", csr->nnz,
+    if ((csr->flags & (BF_VALUES_CHANGE | BF_KEEP_PATTERN)) && csr->nnz > BF_LARGEST_SIZE)
+        return BF_REFUSE("nnz is %" PRId64 ", but %s allows at most %d", csr->nnz,
+                         csr->flags & BF_VALUES_CHANGE ? "BF_VALUES_CHANGE" : "BF_KEEP_PATTERN",
                          BF_LARGEST_SIZE);
     return BF_OK;
 }

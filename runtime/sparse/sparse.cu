@@ -1,5 +1,6 @@
 // The handle of a sparse matrix: its references, its layouts and the public calls.
 #include "fields.h"
+#include "pattern.cuh"
 #include "update.cuh"
 
 #include <atomic>
@@ -13,6 +14,7 @@ struct bf_sparse {
     unsigned flags = 0;
     int64_t given_nonzeros = 0;
     Layout layout;
+    Pattern pattern;                  // if it was asked for
     mutable std::mutex lock;          // guards the transpose, and what the updater holds
     std::optional<Layout> transpose;  // once a plan has asked for it, unless the matrix is its own
     std::unique_ptr<Updater> updater; // if values may change
@@ -28,7 +30,10 @@ std::unique_ptr<bf_sparse> build(const bf_csr &given, cudaStream_t stream) {
     matrix->given_nonzeros = given.nnz;
 
     Job job(given.flags, given.rows, stream);
-    Csr csr = csr_from_caller(given, job);
+    Csr as_given;
+    Csr csr = csr_from_caller(given, job, as_given);
+    if (job.has(BF_KEEP_PATTERN))
+        matrix->pattern = keep_pattern(as_given, job);
     Pairs pairs = job.has(BF_SYMMETRIC) ? verify_symmetry(csr, given, job) : Pairs{};
     matrix->layout = build_layout(csr, job);
     if (job.has(BF_VALUES_CHANGE)) {
@@ -96,7 +101,7 @@ bf_status describe(const bf_sparse *matrix, bf_sparse_description *description) 
         return BF_REFUSE("the place for the description is NULL");
     describe_layout(matrix->layout, *description);
     std::lock_guard guard(matrix->lock);
-    description->device_bytes = matrix->layout.bytes() +
+    description->device_bytes = matrix->layout.bytes() + matrix->pattern.storage.bytes() +
                                 (matrix->transpose ? matrix->transpose->bytes() : 0) +
                                 (matrix->updater ? matrix->updater->storage.bytes() : 0);
     return BF_OK;
@@ -143,6 +148,12 @@ const bf_matrix_state *bf_sparse_state(const bf_sparse *matrix) {
 bf_status bf_sparse_layout(bf_sparse *matrix, bool transposed, cudaStream_t stream,
                            const bf_layout **layout) {
     return guarded([&] { *layout = &(transposed ? transpose_of(*matrix, stream) : matrix->layout).arrays; });
+}
+
+const bf_pattern *bf_sparse_pattern(const bf_sparse *matrix, bool transposed) {
+    if (!(matrix->flags & BF_KEEP_PATTERN))
+        return nullptr;
+    return transposed ? &matrix->pattern.transposed : &matrix->pattern.plain;
 }
 
 bf_sparse *bf_sparse_retain(bf_sparse *matrix) {

@@ -35,6 +35,9 @@ bf_sparse *bf_sparse_retain(bf_sparse *matrix);
    stream. The first request for the transpose builds it, on `stream`. */
 bf_status bf_sparse_layout(bf_sparse *matrix, bool transposed, cudaStream_t stream, const bf_layout **layout);
 
+/* Likewise; NULL unless it was created with BF_KEEP_PATTERN. */
+const bf_pattern *bf_sparse_pattern(const bf_sparse *matrix, bool transposed);
+
 #ifdef __cplusplus
 }
 #endif

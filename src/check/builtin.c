@@ -230,6 +230,11 @@ static Value evaluate_operator(const Call *call) {
     return linear_from_functions(call->checker, call->location, apply, adjoint, optional_argument(call, 2));
 }
 
+static Value evaluate_with_values(const Call *call) {
+    const Value matrix = optional_argument(call, 0);
+    return linear_with_values(call->checker, call->location, matrix, optional_argument(call, 1));
+}
+
 static Value evaluate_stencil(const Call *call) {
     const Expr **arguments = call->arguments;
     return stencil_make(call->checker, call->location, arguments[0], arguments[1], arguments[2],
@@ -282,6 +287,7 @@ static const Builtin builtins[] = {
     {"huge", "x", 0, LIMIT_HUGE, evaluate_limit},
     {"assert", "condition message", 1, 0, evaluate_assert},
     {"operator", "apply adjoint diag", 1, 0, evaluate_operator},
+    {"with_values", "A values", 2, 0, evaluate_with_values},
     {"stencil", "grid offsets coefficients boundary", 3, 0, evaluate_stencil},
 };
 

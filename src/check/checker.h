@@ -261,11 +261,15 @@ Value linear_transpose(Checker *checker, Location location, Value value);
 Value linear_conjugate(Checker *checker, Location location, const Operator *linear);
 Value linear_diagonal(Checker *checker, Location location, Value value);
 Value linear_from_port(Checker *checker, Port *port);
+Value linear_with_values(Checker *checker, Location location, Value matrix, Value values);
 Value linear_from_functions(Checker *checker, Location location, Value apply, Value adjoint, Value diagonal);
 Value linear_from_stencil(Checker *checker, Location location, const Stencil *stencil, const Shape *vectors);
 Value linear_convert(Checker *checker, Location location, Value value, bf_type type);
 Value linear_to_matrix(Checker *checker, Location location, Value value);
 Type linear_type(const Operator *linear);
+
+/* columns.c: `map` times a dense matrix, stored. */
+Value columns_apply(Checker *checker, Location location, Value map, Node *matrix);
 
 /* stencil.c. `boundary` may be NULL. */
 Value stencil_make(Checker *checker, Location location, const Expr *grid, const Expr *offsets,

@@ -5,6 +5,7 @@
 
 typedef enum OperatorKind {
     OPERATOR_SPARSE,    /* port, transposed */
+    OPERATOR_PATTERN,   /* port with `values`, transposed */
     OPERATOR_DIAGONAL,  /* diagonal */
     OPERATOR_DEFINED,   /* apply, and perhaps adjoint and diagonal */
     OPERATOR_COMBINED,  /* left sign right: a sum or difference, or an operator and a scalar */
@@ -18,6 +19,7 @@ struct Operator {
     OperatorKind kind;
     Shape shape;
     Port *port;
+    Node *values;
     const Stencil *stencil;
     bf_type element; /* a sparse matrix's entries are converted to it as they are read */
     bool transposed;
@@ -41,7 +43,7 @@ static const Shape *shape_of(Value value) {
 }
 
 static bool is_rounded(const Operator *sparse) {
-    return type_part(sparse->element) == BF_F32 && type_part(sparse->port->type) == BF_F64;
+    return !sparse->values && type_part(sparse->element) == BF_F32 && type_part(sparse->port->type) == BF_F64;
 }
 
 Type linear_type(const Operator *linear) {
@@ -56,6 +58,27 @@ Value linear_from_port(Checker *checker, Port *port) {
     return make(
         checker, port->location,
         (Operator){.kind = OPERATOR_SPARSE, .shape = port->shape, .port = port, .element = port->type});
+}
+
+Value linear_with_values(Checker *checker, Location location, Value matrix, Value values) {
+    const Operator *sparse = matrix.kind == VALUE_OPERATOR ? matrix.linear : NULL;
+    if (!sparse || sparse->kind != OPERATOR_SPARSE || sparse->transposed)
+        check_fail(checker, location,
+                   "'with_values' needs a sparse matrix as the caller passes it, but this is %s",
+                   sparse && sparse->kind == OPERATOR_SPARSE ? "a transpose" : value_text(checker, matrix));
+    if (!value_is_column(values) || !type_is_floating(values.node->type))
+        check_fail(checker, location,
+                   "'with_values' needs a vector of real or complex values, but this is %s",
+                   value_text(checker, values));
+    check_relation(checker, BF_EQUAL, values.node->shape.extent[0],
+                   size_of_nonzeros(checker->builder.graph, sparse->port),
+                   "'with_values' needs one value for each entry of the matrix");
+    return make(checker, location,
+                (Operator){.kind = OPERATOR_PATTERN,
+                           .shape = sparse->shape,
+                           .port = sparse->port,
+                           .values = values.node,
+                           .element = values.node->type});
 }
 
 Value linear_from_stencil(Checker *checker, Location location, const Stencil *stencil, const Shape *vectors) {
@@ -123,6 +146,11 @@ Value linear_combine(Checker *checker, Location location, Sign sign, Value left,
             .kind = OPERATOR_COMBINED, .shape = type.shape, .sign = sign, .left = left, .right = right});
 }
 
+/* Whether the count of its own values may not be known to be right until the run has checked it. */
+static bool is_checked_in_run(const Checker *checker, const Operator *linear) {
+    return linear->values && (!linear->values->shape.extent[0]->is_size || checker->after_size_test);
+}
+
 static Value apply_sparse(Checker *checker, Location location, const Operator *linear, Value vector) {
     const bf_type type = type_join(vector.node->type, linear->element);
     if (is_rounded(linear) && type_part(type) == BF_F64)
@@ -137,7 +165,8 @@ static Value apply_sparse(Checker *checker, Location location, const Operator *l
     return value_of(build_node(&checker->builder, (Node){.kind = NODE_SPARSE_PRODUCT,
                                                          .type = type,
                                                          .shape = shape_of_axis(&linear->shape, 0),
-                                                         .operands = {operand},
+                                                         .operands = {operand, linear->values},
+                                                         .pinned = is_checked_in_run(checker, linear),
                                                          .port = linear->port,
                                                          .transposed = linear->transposed}));
 }
@@ -166,7 +195,8 @@ static Value apply_by_kind(Checker *checker, Location location, Value map, Value
         return value_of(dense_product(checker, location, map.node, vector.node));
     const Operator *linear = map.linear;
     switch (linear->kind) {
-    case OPERATOR_SPARSE: return apply_sparse(checker, location, linear, vector);
+    case OPERATOR_SPARSE:
+    case OPERATOR_PATTERN: return apply_sparse(checker, location, linear, vector);
     case OPERATOR_STENCIL:
         return stencil_apply(checker, location, linear->stencil, linear->transposed, vector);
     case OPERATOR_CONVERTED: return apply_converted(checker, location, linear, vector);
@@ -280,11 +310,14 @@ Value linear_diagonal(Checker *checker, Location location, Value value) {
     if (value.kind != VALUE_OPERATOR)
         check_fail(checker, location, "%s has no diagonal", value_text(checker, value));
     const Operator *linear = value.linear;
-    if (linear->kind == OPERATOR_SPARSE) {
-        Node *stored = build_node(builder, (Node){.kind = NODE_SPARSE_DIAGONAL,
-                                                  .type = linear->port->type,
-                                                  .port = linear->port,
-                                                  .shape = shape_of_diagonal(builder, &linear->port->shape)});
+    if (linear->kind == OPERATOR_SPARSE || linear->kind == OPERATOR_PATTERN) {
+        Node *stored =
+            build_node(builder, (Node){.kind = NODE_SPARSE_DIAGONAL,
+                                       .type = linear->values ? linear->element : linear->port->type,
+                                       .operands = {linear->values},
+                                       .pinned = is_checked_in_run(checker, linear),
+                                       .port = linear->port,
+                                       .shape = shape_of_diagonal(builder, &linear->port->shape)});
         return converted(checker, location, linear, value_of(stored));
     }
     if (linear->kind == OPERATOR_STENCIL)
@@ -309,9 +342,12 @@ Value linear_to_matrix(Checker *checker, Location location, Value value) {
         return complex_conjugate(checker, location, linear_to_matrix(checker, location, linear->left));
     if (linear->kind == OPERATOR_COMBINED)
         return project_parts(checker, location, linear, linear_to_matrix);
+    if (linear->kind == OPERATOR_COMPOSED)
+        return columns_apply(checker, location, linear->left,
+                             linear_to_matrix(checker, location, linear->right).node);
     if (linear->kind != OPERATOR_DIAGONAL)
         check_fail(checker, location, "a dense matrix is needed here, and %s can only be applied to vectors",
-                   linear->kind == OPERATOR_COMPOSED ? "a product of matrices" : value_text(checker, value));
+                   value_text(checker, value));
     Builder *builder = &checker->builder;
     Node *entries = build_broadcast(builder, linear->diagonal.node, 0, linear->shape);
     Node *on_diagonal = build_compare_indices(builder, OP_EQUAL, linear->shape);

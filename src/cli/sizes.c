@@ -131,7 +131,7 @@ bool sizes_infer(Arena *arena, const Graph *graph, Argument *arguments, GError *
                      .error = error};
     FOR_EACH (Port, port, graph->ports) {
         const int64_t value = solver.values[port_at];
-        solver.origins[port_at] = arguments[port_at].dense ? "as given" : NULL;
+        solver.origins[port_at] = arguments[port_at].dense || arguments[port_at].sparse ? "as given" : NULL;
         if (port->kind == BF_PARAMETER_SIZE && arguments[port_at].dense && (value < 0 || value > INT32_MAX))
             return BAD_INPUT(error, "%s: a size must be from 0 to %d, not %" PRId64, port->name, INT32_MAX,
                              value);

@@ -61,6 +61,13 @@ static bf_sparse *create_sparse(Arena *arena, const Device *device, const Sparse
     return arena_adopt(arena, created, (GDestroyNotify)device->backend->sparse_destroy);
 }
 
+static unsigned flags_for(const DevicePlan *plan, guint port) {
+    unsigned flags = plan->sparse_flags;
+    for (int i = 0; i < plan->program->patterns.count; i++)
+        flags |= plan->program->patterns.at[i].parameter == (int)port ? BF_KEEP_PATTERN : 0;
+    return flags;
+}
+
 static bool bind_port(Arena *arena, Binding *binding, Entry entry, guint at, const Argument *argument,
                       GError **error) {
     const Device *device = binding->plan->device;
@@ -68,7 +75,7 @@ static bool bind_port(Arena *arena, Binding *binding, Entry entry, guint at, con
     bf_argument *bound = &binding->arguments[at];
     if (port->kind == BF_PARAMETER_SPARSE) {
         bound->pointer =
-            create_sparse(arena, device, argument->sparse, port->type, binding->plan->sparse_flags, error);
+            create_sparse(arena, device, argument->sparse, port->type, flags_for(binding->plan, at), error);
     } else if (port->shape.rank == 0 && !port->written && type_is_complex(port->type)) {
         bound->pointer = argument->dense->elements;
     } else if (port->shape.rank == 0 && !port->written) {

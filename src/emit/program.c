@@ -127,6 +127,10 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
         append(layouts,
                &(bf_layout_use){(int)graph_port_position(describer.graph, use->port), use->transposed,
                                 use->products, use->cached, use->field->offset, use->sum_bytes});
+    GArray *patterns = new_table(arena, sizeof(bf_pattern_use));
+    FOR_EACH (PatternUse, use, code->patterns)
+        append(patterns, &(bf_pattern_use){(int)graph_port_position(describer.graph, use->port),
+                                           use->transposed, use->field->offset});
     const GArray *creation = describe_parameters(&describer, true);
     const GArray *call = describe_parameters(&describer, false);
     FOR_EACH (Buffer, buffer, schedule->buffers)
@@ -160,5 +164,6 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     SET_TABLE(program->steps, schedule->run_steps);
     SET_TABLE(program->spreads, spreads);
     SET_TABLE(program->turn_arrays, turn_arrays);
+    SET_TABLE(program->patterns, patterns);
     return program;
 }

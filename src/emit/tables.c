@@ -40,6 +40,11 @@ static void print_layout(GString *out, const void *row) {
                            use->products, truth(use->cached), use->offset, use->sum_bytes);
 }
 
+static void print_pattern(GString *out, const void *row) {
+    const bf_pattern_use *use = row;
+    g_string_append_printf(out, "%d, %s, %d", use->parameter, truth(use->transposed), use->offset);
+}
+
 static void print_near(GString *out, const void *row) {
     const bf_near_use *use = row;
     g_string_append_printf(out, "%s, %d, %s, %d", type_constant(use->type), use->rows,
@@ -127,6 +132,7 @@ void tables_print(GString *out, const bf_program *program, const char *prefix,
         TABLE(steps, bf_step, print_step),
         TABLE(spreads, bf_spread, print_spread),
         TABLE(turn_arrays, bf_turn_array, print_turn_array),
+        TABLE(patterns, bf_pattern_use, print_pattern),
     };
     g_string_append_c(out, '\n');
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {

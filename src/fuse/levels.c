@@ -141,6 +141,9 @@ static int level_of_operands(const Plan *plan, const Node *node) {
         return MAX(readiness(plan, node->operands[0])->ready_any,
                    MAX(readiness(plan, node->operands[1])->ready_any,
                        readiness(plan, node->operands[2])->ready_any));
+    case NODE_SPARSE_PRODUCT:
+        return MAX(readiness(plan, node->operands[0])->ready_any,
+                   node->operands[1] ? readiness(plan, node->operands[1])->ready_any : 0);
     case NODE_REDUCE:
     case NODE_PARTIAL_SUMS:
     case NODE_AXIS_SUM: return readiness(plan, node->operands[0])->ready_same;

@@ -80,8 +80,8 @@ typedef enum NodeKind {
     NODE_PARTIAL_COUNT,
     NODE_SOLVE, /* x in (operands[0] + diag(operands[2])) x = operands[1], for a strict triangle, transposed
                    or not */
-    NODE_SPARSE_PRODUCT,  /* port, transposed or not, times operands[0] */
-    NODE_SPARSE_DIAGONAL, /* of port */
+    NODE_SPARSE_PRODUCT, /* port, transposed or not, times operands[0]; with the values operands[1], if any */
+    NODE_SPARSE_DIAGONAL, /* of port; with the values operands[0], if any */
     NODE_CHECK,           /* unless operands[0], end the run with `check` and the ints operands[1] and [2] */
     NODE_BLOCK,           /* runs regions[0] */
     NODE_IF,              /* runs regions[0] if operands[0], else regions[1] */
@@ -221,9 +221,16 @@ static inline bool node_is_view(const Node *node) {
            (node->kind == NODE_VIEW || node->kind == NODE_RESHAPE || node->kind == NODE_SHIFT);
 }
 
+/* The vector that a sparse product or diagonal has in place of its matrix's values, or NULL. */
+static inline Node *node_own_values(const Node *node) {
+    return node->kind == NODE_SPARSE_PRODUCT    ? node->operands[1]
+           : node->kind == NODE_SPARSE_DIAGONAL ? node->operands[0]
+                                                : NULL;
+}
+
 /* A product or a part of one: each of its elements reads others of operands[0]. */
 static inline bool node_gathers(const Node *node) {
-    return node->kind == NODE_SPARSE_PRODUCT || node->kind == NODE_SHIFT;
+    return node->kind == NODE_SPARSE_PRODUCT || node->kind == NODE_SHIFT || node_own_values(node);
 }
 
 static inline bool node_is_transposed(const Node *matrix) {

@@ -244,17 +244,34 @@ static IrExpr *team_product(Body *body, const Node *node, IrExpr *guard) {
                      gather);
 }
 
-static IrExpr *sparse_element(Body *body, const Node *node) {
+static IrExpr *pattern_element(Body *body, const Node *node) {
+    Arena *arena = body->lowering->arena;
+    const IrType type = ir_value_type(node->type);
+    IrExpr *pattern = pattern_of(body->lowering, node);
+    IrExpr *values = body_gather(body, node_own_values(node), false);
+    return node->kind == NODE_SPARSE_DIAGONAL
+               ? IR_HELPER(arena, "bf_pattern_diagonal", type, pattern, body->index[0], values)
+               : IR_HELPER(arena, "bf_pattern_product", type, pattern, body->index[0],
+                           body_gather(body, node->operands[0], false), values);
+}
+
+static IrExpr *layout_element(Body *body, const Node *node, IrExpr *guard) {
     Lowering *lowering = body->lowering;
     Arena *arena = lowering->arena;
     const IrType type = ir_value_type(node->type);
     IrExpr *matrix = argument_value(lowering, layout_use(lowering, node)->field);
     if (node->kind == NODE_SPARSE_DIAGONAL)
         return IR_HELPER(arena, "bf_diagonal_entry", type, matrix, body->index[0]);
-    IrExpr *guard = node->guard ? scalar_value(lowering, node->guard) : NULL;
-    IrExpr *product = lowering->group ? IR_HELPER(arena, "bf_row_product_in_turn", type, matrix,
-                                                  body->index[0], body_gather(body, node->operands[0], false))
-                                      : team_product(body, node, guard);
+    return lowering->group ? IR_HELPER(arena, "bf_row_product_in_turn", type, matrix, body->index[0],
+                                       body_gather(body, node->operands[0], false))
+                           : team_product(body, node, guard);
+}
+
+static IrExpr *sparse_element(Body *body, const Node *node) {
+    Arena *arena = body->lowering->arena;
+    const IrType type = ir_value_type(node->type);
+    IrExpr *guard = node->guard ? scalar_value(body->lowering, node->guard) : NULL;
+    IrExpr *product = node_own_values(node) ? pattern_element(body, node) : layout_element(body, node, guard);
     return guard ? IR_OPERATION(arena, OP_WHERE, type, guard, product, ir_constant(arena, type, 0)) : product;
 }
 
@@ -276,7 +293,7 @@ void body_compute(Body *body) {
             const char *name = node->name || !node->port ? node->name : "product";
             IrVariable *variable = body_variable(body, name, body->sweep->shape.rank == 2 ? "_ij" : "_i",
                                                  ir_value_type(node->type));
-            ir_add(arena, node->port ? body->products : body->work,
+            ir_add(arena, node->port && !node_own_values(node) ? body->products : body->work,
                    (IrStmt){.kind = IR_DECLARE, .variable = variable, .value = value});
             value = ir_use(arena, variable);
         }

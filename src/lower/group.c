@@ -101,10 +101,12 @@ static void lower_rows(Lowering *lowering, GPtrArray *block, const Task *task) {
     body.before = arena_list(arena);
     add_results(&body, task);
     IrExpr *rows = scalar_value(lowering, task_shape(task)->extent[0]);
-    if (body.products->len) {
-        /* A warp walks its slice together, so lanes past the last row take part too. */
+    if (body.before->len) {
         block = ir_add(arena, block, (IrStmt){.kind = IR_SCOPE})->body;
         g_ptr_array_extend(block, body.before, NULL, NULL);
+    }
+    if (body.products->len) {
+        /* A warp walks its slice together, so lanes past the last row take part too. */
         block = add_loop(lowering, block, body.index[0], IR_HELPER(arena, "bf_whole_warps", rows->type, rows),
                          true);
         g_ptr_array_extend(block, body.products, NULL, NULL);

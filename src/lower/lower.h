@@ -15,6 +15,12 @@ typedef struct LayoutUse {
     const IrField *field;
 } LayoutUse;
 
+typedef struct PatternUse {
+    const Port *port;
+    bool transposed;
+    const IrField *field;
+} PatternUse;
+
 typedef struct DeviceCode {
     const Schedule *schedule;
     GPtrArray *kernels; /* IrKernel, one for each of the schedule's */
@@ -22,6 +28,7 @@ typedef struct DeviceCode {
     GHashTable *fields;      /* the first of each Port, Buffer of the plan's, spread Task and TurnArray */
     GHashTable *near_fields; /* by Buffer */
     GPtrArray *layouts;      /* LayoutUse */
+    GPtrArray *patterns;     /* PatternUse */
     GPtrArray *checks;       /* bf_check, in the order of the numbers that kernels report */
     bool uses_f32;
 } DeviceCode;

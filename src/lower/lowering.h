@@ -71,6 +71,7 @@ IrExpr *near_place(Lowering *lowering, const Buffer *buffer);
 IrExpr *argument_value(Lowering *lowering, const IrField *field);
 IrExpr *product_matrix(Lowering *lowering, const LayoutUse *use);
 LayoutUse *layout_use(Lowering *lowering, const Node *node);
+IrExpr *pattern_of(Lowering *lowering, const Node *node);
 IrExpr *team_value(Lowering *lowering);
 IrExpr *leader_test(Lowering *lowering);
 

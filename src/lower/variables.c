@@ -5,6 +5,8 @@
 static int bytes_of(IrType type) {
     if (type.kind == IR_RECORD_OF_TYPE)
         return sizeof(bf_matrix_argument);
+    if (g_strcmp0(type.record, "bf_pattern") == 0)
+        return sizeof(bf_pattern);
     if (type.record)
         return g_str_equal(type.record, "bf_launch") ? sizeof(bf_launch) : sizeof(bf_place);
     return type.kind == IR_VALUE ? type_bytes(type.element) : type.kind == IR_INT32 ? 4 : 8;
@@ -286,6 +288,18 @@ LayoutUse *layout_use(Lowering *lowering, const Node *node) {
                     ARENA_NEW(lowering->arena, LayoutUse, .port = node->port, .transposed = node->transposed,
                               .sum_bytes = sum_bytes, .field = field));
     return list_last(lowering->code->layouts);
+}
+
+IrExpr *pattern_of(Lowering *lowering, const Node *node) {
+    FOR_EACH (PatternUse, use, lowering->code->patterns)
+        if (use->port == node->port && use->transposed == node->transposed)
+            return argument_value(lowering, use->field);
+    const IrField *field =
+        argument_add(lowering, node->port->name, node->transposed ? "_transposed_pattern" : "_pattern",
+                     ir_record_type("bf_pattern"));
+    g_ptr_array_add(lowering->code->patterns,
+                    ARENA_NEW(lowering->arena, PatternUse, node->port, node->transposed, field));
+    return argument_value(lowering, field);
 }
 
 IrExpr *team_value(Lowering *lowering) {

@@ -128,26 +128,48 @@ SparseArray *primitive_sparse_prepare(const SparseArray *matrix, bf_type type, b
     return transposed ? g_steal_pointer(&flipped) : transpose(flipped, type, error);
 }
 
-void primitive_sparse_product(const Node *node, int trial, const SparseArray *matrix, const Tensor *source,
-                              Tensor *result) {
-    const bf_type entry_type = type_in_precision(node->type, type_is_complex(node->port->type));
+SparseArray *primitive_sparse_places(const SparseArray *matrix, bool transposed, GError **error) {
+    const int64_t count = matrix->row_start[matrix->rows];
+    g_autofree double *places = g_new(double, count);
+    for (int64_t k = 0; k < count; k++)
+        places[k] = (double)k;
+    SparseArray pattern = *matrix;
+    pattern.value = places;
+    pattern.imaginary = NULL;
+    g_autoptr(SparseArray) flipped = transpose(&pattern, BF_F64, error);
+    return transposed || !flipped ? g_steal_pointer(&flipped) : transpose(flipped, BF_F64, error);
+}
+
+void primitive_sparse_product(const Node *node, int trial, const SparseArray *matrix, const Tensor *values,
+                              const Tensor *source, Tensor *result) {
+    const bf_type stored_type = values ? node_own_values(node)->type : node->port->type;
+    const bf_type entry_type = type_in_precision(node->type, type_is_complex(stored_type));
     for (int64_t row = 0; row < matrix->rows; row++) {
         Summation sum;
         summation_start(&sum, trial, node->type, matrix->row_start[row + 1] - matrix->row_start[row]);
         for (int64_t k = matrix->row_start[row]; k < matrix->row_start[row + 1]; k++) {
             const Number element = tensor_get(source, matrix->column[k], 0);
-            const Number entry = number_round(entry_type, sparse_get(matrix, k));
+            const Number entry = values ? tensor_get(values, (int64_t)matrix->value[k], 0)
+                                        : number_round(entry_type, sparse_get(matrix, k));
             summation_add(&sum, product_term(trial, node->type, entry_type, entry, element));
         }
         result->elements[row] = summation_finish(&sum);
     }
 }
 
-void primitive_sparse_diagonal(const SparseArray *matrix, Tensor *result) {
+void primitive_sparse_diagonal(const Node *node, int trial, const SparseArray *matrix, const Tensor *values,
+                               Tensor *result) {
+    const Node addition = {
+        .kind = NODE_MAP, .op = OP_ADD, .type = node->type, .operands = {(Node *)node, (Node *)node}};
     for (int64_t row = 0; row < result->extent[0]; row++) {
-        result->elements[row] = 0;
-        for (int64_t k = matrix->row_start[row]; k < matrix->row_start[row + 1]; k++)
-            if (matrix->column[k] == row)
-                result->elements[row] = sparse_get(matrix, k);
+        Number *sum = &result->elements[row];
+        *sum = 0;
+        for (int64_t k = matrix->row_start[row], terms = 0; k < matrix->row_start[row + 1]; k++) {
+            if (matrix->column[k] != row)
+                continue;
+            const Number entry =
+                values ? tensor_get(values, (int64_t)matrix->value[k], 0) : sparse_get(matrix, k);
+            *sum = terms++ ? map_evaluate(&addition, trial, (Number[3]){*sum, entry}) : entry;
+        }
     }
 }

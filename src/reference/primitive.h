@@ -16,9 +16,13 @@ void primitive_solve(const Node *node, int trial, const Tensor *triangle, Band b
 SparseArray *primitive_sparse_prepare(const SparseArray *matrix, bf_type type, bool transposed,
                                       GError **error);
 
-/* These two take a prepared matrix. */
-void primitive_sparse_product(const Node *node, int trial, const SparseArray *matrix, const Tensor *source,
-                              Tensor *result);
-void primitive_sparse_diagonal(const SparseArray *matrix, Tensor *result);
+/* Its pattern: each entry has, as its value, its place among those given. */
+SparseArray *primitive_sparse_places(const SparseArray *matrix, bool transposed, GError **error);
+
+/* These two take a prepared matrix and no `values`, or places and the values there. */
+void primitive_sparse_product(const Node *node, int trial, const SparseArray *matrix, const Tensor *values,
+                              const Tensor *source, Tensor *result);
+void primitive_sparse_diagonal(const Node *node, int trial, const SparseArray *matrix, const Tensor *values,
+                               Tensor *result);
 
 #endif

@@ -24,8 +24,8 @@ typedef struct Interpreter {
     int trial;
     Slot *slots; /* by node id */
     GHashTable *last_uses;
-    SparseArray **prepared[2]; /* by whether it is transposed, and by port */
-    GArray *moving;            /* Slot: the values of a jump, on their way */
+    SparseArray *(*prepared)[2][2]; /* by port, whether it has other values, and whether it is transposed */
+    GArray *moving;                 /* Slot: the values of a jump, on their way */
     GError **error;
 } Interpreter;
 
@@ -203,24 +203,28 @@ static bool run_solve(Interpreter *interpreter, const Node *node) {
 
 static const SparseArray *prepared_matrix(Interpreter *interpreter, const Node *node) {
     const guint port = graph_port_position(interpreter->graph, node->port);
-    SparseArray **matrix = &interpreter->prepared[node->transposed][port];
+    const SparseArray *given = interpreter->arguments[port].sparse;
+    SparseArray **matrix = &interpreter->prepared[port][node_own_values(node) != NULL][node->transposed];
     if (!*matrix)
-        *matrix =
-            arena_adopt_sparse(interpreter->arena,
-                               primitive_sparse_prepare(interpreter->arguments[port].sparse, node->port->type,
-                                                        node->transposed, interpreter->error));
+        *matrix = arena_adopt_sparse(
+            interpreter->arena,
+            node_own_values(node)
+                ? primitive_sparse_places(given, node->transposed, interpreter->error)
+                : primitive_sparse_prepare(given, node->port->type, node->transposed, interpreter->error));
     return *matrix;
 }
 
 static bool run_sparse(Interpreter *interpreter, const Node *node) {
     const SparseArray *matrix = prepared_matrix(interpreter, node);
     Tensor *result = matrix ? allocate_result(interpreter, node) : NULL;
-    if (result && node->kind == NODE_SPARSE_DIAGONAL) {
-        primitive_sparse_diagonal(matrix, result);
-    } else if (result) {
-        g_autoptr(Tensor) source = take(interpreter, &node->operands[0]).tensor;
-        primitive_sparse_product(node, interpreter->trial, matrix, source, result);
-    }
+    const bool is_product = node->kind == NODE_SPARSE_PRODUCT;
+    g_autoptr(Tensor) source = is_product ? take(interpreter, &node->operands[0]).tensor : NULL;
+    g_autoptr(Tensor) values =
+        node_own_values(node) ? take(interpreter, &node->operands[is_product]).tensor : NULL;
+    if (result && is_product)
+        primitive_sparse_product(node, interpreter->trial, matrix, values, source, result);
+    else if (result)
+        primitive_sparse_diagonal(node, interpreter->trial, matrix, values, result);
     return set_tensor(interpreter, node, result);
 }
 
@@ -355,8 +359,7 @@ DenseArray **reference_run_trial(Arena *arena, const Graph *graph, const Argumen
         .trial = trial,
         .slots = ARENA_ARRAY(scratch, Slot, graph->node_count),
         .last_uses = last_uses_find(scratch, graph),
-        .prepared = {ARENA_ARRAY(scratch, SparseArray *, graph->ports->len),
-                     ARENA_ARRAY(scratch, SparseArray *, graph->ports->len)},
+        .prepared = arena_zeroed(scratch, graph->ports->len, sizeof *interpreter.prepared),
         .moving = moving,
         .error = error,
     };

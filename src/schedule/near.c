@@ -32,7 +32,7 @@ static void survey_sweep(Survey *survey, const Sweep *sweep, int weight) {
         usage->refused |= root->kind == NODE_UPDATE || root->kind == NODE_SOLVE || sweep->shape.rank == 2;
     }
     FOR_EACH (Node, node, sweep->computed)
-        if (node->kind == NODE_SPARSE_PRODUCT && weight > 0)
+        if (node->kind == NODE_SPARSE_PRODUCT && !node_own_values(node) && weight > 0)
             g_ptr_array_add(survey->repeated_products, node);
     survey->loops_over_vectors |= weight > 0 && sweep->shape.rank == 1;
 }

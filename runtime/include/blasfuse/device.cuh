@@ -6,11 +6,13 @@
 #include <blasfuse/device/complex_math.cuh>
 #include <blasfuse/device/math.cuh>
 #include <blasfuse/device/panels.cuh>
+#include <blasfuse/device/pattern.cuh>
 #include <blasfuse/device/product.cuh>
 #include <blasfuse/device/reduce.cuh>
 #include <blasfuse/device/rows.cuh>
 #include <blasfuse/device/solve.cuh>
 #include <blasfuse/device/storage.cuh>
 #include <blasfuse/device/team.cuh>
+#include <blasfuse/device/turns.cuh>
 
 #endif

@@ -69,6 +69,12 @@ typedef struct bf_layout {
     bf_diagonals diagonals;
 } bf_layout;
 
+/* CSR without values, in the caller's order and with the caller's duplicates; or the transpose of that. */
+typedef struct __attribute__((aligned(8))) bf_pattern {
+    const int *row_start, *column;
+    const int *place; /* of each entry among the caller's values; NULL where that is its own */
+} bf_pattern;
+
 /* Of a matrix whose values may change. Both start at zero. */
 typedef struct bf_matrix_state {
     unsigned version; /* each update raises it */

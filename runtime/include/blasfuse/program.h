@@ -56,6 +56,13 @@ typedef struct bf_layout_use {
     int sum_bytes; /* the room for one sum of these products */
 } bf_layout_use;
 
+/* A bf_pattern that the kernels want, likewise. */
+typedef struct bf_pattern_use {
+    int parameter;
+    bool transposed;
+    int offset;
+} bf_pattern_use;
+
 /* A vector whose owners want its rows in shared memory; the argument structure gets a bf_place. Those that
    save the most come first. */
 typedef struct bf_near_use {
@@ -153,6 +160,7 @@ typedef struct bf_program {
     BF_TABLE(bf_step) steps;     /* only the first, a launch, reads the arguments of the call */
     BF_TABLE(bf_spread) spreads; /* of that first step */
     BF_TABLE(bf_turn_array) turn_arrays;
+    BF_TABLE(bf_pattern_use) patterns;
 } bf_program;
 
 /* One argument. `integer` is a size, an int, a bool, an enum, an increment or a leading dimension. A complex

@@ -38,6 +38,8 @@ enum {
     BF_VALUES_CHANGE = 1 << 0,
     /* The matrix equals its transpose bit for bit. This is verified, at creation and at each update. */
     BF_SYMMETRIC = 1 << 1,
+    /* Keeps a copy of row_ptr and col_idx, for scripts that call with_values on the matrix. */
+    BF_KEEP_PATTERN = 1 << 2,
 
     /* For tests and tuning, one of these overrides the choice of layout, whatever the size. */
     BF_FORCE_SLICES = 1 << 8,     /* for every row that a slice can hold */

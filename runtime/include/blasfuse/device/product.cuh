@@ -167,6 +167,4 @@ BF_FUNCTION Stored bf_diagonal_entry(const bf_sparse_matrix<Stored> &matrix, uns
     return entry;
 }
 
-#include <blasfuse/device/turns.cuh>
-
 #endif
