@@ -57,7 +57,6 @@ vpath %.blas ../samples sparse dense
 
 $(GENERATED)/%.cu: %.blas FORCE
 	$(call generate,$(ENTRY))
-$(GENERATED)/batch.cu: ENTRY = --entry many_systems
 $(GENERATED)/grid.cu: ENTRY = --entry poisson
 $(library_scripts:%=$(GENERATED)/%.cu): $(GENERATED)/library/%.cu: FORCE
 	$(BLASFUSE) compile $* -o $(@D)

@@ -27,12 +27,17 @@ template <class Plan, class Create, class Enqueue> struct Export {
     bf_status (*wait)(Plan *);
     void (*destroy)(Plan *);
 
-    // `creation` is a tuple of what _create takes. The plan lives as long as the call.
-    template <class Creation, class... Arguments>
-    Call bind(cudaStream_t stream, Creation creation, Arguments... arguments) const {
+    // `creation` is a tuple of what _create takes.
+    template <class Creation> std::shared_ptr<Plan> make_plan(cudaStream_t stream, Creation creation) const {
         Plan *created;
         std::apply([&](auto... values) { check_status(create(&created, values..., stream)); }, creation);
-        const std::shared_ptr<Plan> plan(created, destroy);
+        return {created, destroy};
+    }
+
+    // The plan lives as long as the call.
+    template <class Creation, class... Arguments>
+    Call bind(cudaStream_t stream, Creation creation, Arguments... arguments) const {
+        const std::shared_ptr<Plan> plan = make_plan(stream, creation);
         return {[=, enqueue = enqueue] { check_status(enqueue(plan.get(), arguments..., stream)); },
                 [=, wait = wait] { check_status(wait(plan.get())); }};
     }

@@ -19,6 +19,7 @@ const std::map<std::string, Suite> SUITES = {
     {"gmres", {run_gmres, &Inputs::named, UNSYMMETRIC}},
     {"stencil", {run_stencil, &Inputs::named, {"lap3d:200"}}},
     {"batch", {run_batch, &Inputs::named, {"lap2d:8"}}},
+    {"columns", {run_columns, &Inputs::named, {"diff3d:128", "elast:48", "mesh:128"}}},
     {"solution", {run_solution, &Inputs::named, {"lap2d:2047"}}},
 };
 

@@ -17,4 +17,5 @@ bool run_bicgstab(const Card &card, const InputSets &sets, const Options &option
 bool run_gmres(const Card &card, const InputSets &sets, const Options &options);
 bool run_stencil(const Card &card, const InputSets &sets, const Options &options);
 bool run_batch(const Card &card, const InputSets &sets, const Options &options);
+bool run_columns(const Card &card, const InputSets &sets, const Options &options);
 bool run_solution(const Card &card, const InputSets &sets, const Options &options);
