@@ -3,8 +3,8 @@ set(sparse_sources
   choice.cu csr.cu diagonals.cu layout.cu memory.cu pattern.cu rows.cu sparse.cu symmetry.cu update.cu)
 list(TRANSFORM sparse_sources PREPEND sparse/)
 set(runtime_sources
-  arguments.c call.c create.c describe.c formula.c region.c resident.c status.c steps.c storage.c team.c
-  turns.c sparse/fields.c ${sparse_sources})
+  arguments.c call.c create.c describe.c formula.c operators.c region.c resident.c status.c steps.c storage.c
+  team.c turns.c sparse/fields.c ${sparse_sources})
 list(TRANSFORM runtime_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # blasfuse_add_runtime(NAME SOURCE...) builds the runtime with the sources of one back end.
@@ -21,7 +21,7 @@ function(blasfuse_add_runtime name)
   install(TARGETS ${target} EXPORT blasfuseTargets ARCHIVE DESTINATION lib)
 endfunction()
 
-blasfuse_add_runtime(runtime gpu/condition.cu gpu/loops.c sparse/parallel.cu)
+blasfuse_add_runtime(runtime gpu/condition.cu gpu/loops.c gpu/recording.c sparse/parallel.cu)
 target_compile_options(blasfuse_runtime PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 target_link_libraries(blasfuse_runtime PUBLIC CUDA::cudart_static)
 set_target_properties(blasfuse_runtime PROPERTIES

@@ -85,7 +85,7 @@ static bf_status bind_strided(const bf_plan *plan, char *place, const bf_paramet
     return BF_OK;
 }
 
-/* For all but sparse matrices and written scalars. */
+/* For all but sparse matrices, extern operators and written scalars. */
 static bf_status bind(const bf_plan *plan, char *structure, const bf_parameter *parameter,
                       const bf_argument *argument, bf_region *region) {
     char *place = structure + parameter->offset;
@@ -138,6 +138,12 @@ static bf_status check_overlaps(const bf_plan *plan) {
         for (int j = 0; j < count; j++)
             if (j != i && bf_regions_overlap(&plan->regions[i], &plan->regions[j]))
                 return BF_REFUSE("%s is written, and overlaps %s", parameters[i].name, parameters[j].name);
+        for (int j = 0; j < plan->program->creation.count; j++) {
+            const bf_region diagonal = bf_operator_diagonal(plan, j);
+            if (bf_regions_overlap(&plan->regions[i], &diagonal))
+                return BF_REFUSE("%s is written, and overlaps %s.diag", parameters[i].name,
+                                 plan->program->creation.at[j].name);
+        }
     }
     return BF_OK;
 }
@@ -177,6 +183,8 @@ bf_status bf_bind_creation(bf_plan *plan, const bf_argument *arguments) {
         const bf_parameter *parameter = &program->creation.at[i];
         if (parameter->kind == BF_PARAMETER_SPARSE)
             BF_TRY(bind_sparse(plan, i, (bf_sparse *)arguments[i].pointer));
+        else if (parameter->kind == BF_PARAMETER_EXTERN)
+            BF_TRY(bf_bind_operator(plan, i, arguments[i].pointer));
         else
             BF_TRY(bind(plan, plan->creation_arguments, parameter, &arguments[i], &(bf_region){0}));
     }

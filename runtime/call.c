@@ -47,7 +47,11 @@ static bf_status start(bf_plan *plan, const bf_argument *arguments, bf_scalar_ho
     else
         BF_TRY(follow_earlier_work(plan, stream));
     BF_TRY(stage_inout_scalars(plan, arguments, home, stream));
-    return bf_launch_call(plan, capturing, stream);
+    bf_status status = bf_launch_call(plan, capturing, stream);
+    /* Nothing else would wait for the work that the failed call leaves on the caller's arrays. */
+    if (status == BF_OPERATOR_FAILED && !capturing)
+        cudaStreamSynchronize(stream);
+    return status;
 }
 
 bf_status bf_plan_take_failure(bf_plan *plan) {
@@ -76,6 +80,9 @@ static bf_status run(bf_plan *plan, const bf_argument *arguments, cudaStream_t s
 }
 
 static bf_status enqueue(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
+    if (plan->uncapturable)
+        return BF_REFUSE("%s lacks BF_CAPTURABLE, so the host must wait to call it; use %s_run",
+                         plan->uncapturable, plan->program->name);
     bool capturing;
     BF_TRY(bf_is_capturing(stream, &capturing));
     BF_TRY(start(plan, arguments, BF_SCALARS_ON_DEVICE, capturing, stream));

@@ -19,12 +19,13 @@ static bf_status allocate_tables(bf_plan *plan) {
     plan->values = allocate_table(program->formulas.count, sizeof *plan->values);
     plan->teams = allocate_table(program->kernels.count, sizeof *plan->teams);
     plan->matrices = allocate_table(program->creation.count, sizeof *plan->matrices);
+    plan->operators = allocate_table(program->creation.count, sizeof *plan->operators);
     plan->regions = allocate_table(program->call.count, sizeof *plan->regions);
     plan->first_rows = allocate_table(plan->card.multiprocessors + 1, sizeof *plan->first_rows);
     plan->creation_arguments = allocate_table(program->argument_bytes, 1);
     plan->call_arguments = allocate_table(program->argument_bytes, 1);
-    bool allocated = plan->values && plan->teams && plan->matrices && plan->regions && plan->first_rows &&
-                     plan->creation_arguments && plan->call_arguments;
+    bool allocated = plan->values && plan->teams && plan->matrices && plan->operators && plan->regions &&
+                     plan->first_rows && plan->creation_arguments && plan->call_arguments;
     return allocated ? BF_OK : out_of_host_memory();
 }
 
@@ -195,9 +196,9 @@ static bf_status bind_patterns(bf_plan *plan) {
     return BF_OK;
 }
 
-static bool has_loops(const bf_program *program) {
+static bool needs_graph(const bf_program *program) {
     for (int i = 0; i < program->steps.count; i++)
-        if (program->steps.at[i].kind == BF_STEP_LOOP)
+        if (program->steps.at[i].kind != BF_STEP_LAUNCH)
             return true;
     return false;
 }
@@ -218,12 +219,13 @@ static bf_status build(bf_plan *plan, const bf_argument *arguments, cudaStream_t
     BF_TRY(fill_device_memory(plan, arguments, stream));
     BF_TRY(allocate_report(plan));
     memcpy(plan->call_arguments, plan->creation_arguments, plan->program->argument_bytes);
+    bf_plan_launch_header(plan)->resumes = true;
 
     cudaEvent_t event;
     BF_TRY(bf_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event"));
     plan->enqueued = event;
-    plan->has_loops = has_loops(plan->program);
-    if (plan->has_loops)
+    plan->has_graph = needs_graph(plan->program) && !plan->uncapturable;
+    if (plan->has_graph)
         BF_TRY(bf_loops_create(plan));
 
     BF_TRY(bf_launch_preparation(plan, stream));
@@ -283,6 +285,7 @@ void bf_plan_destroy(bf_plan *plan) {
     free(plan->values);
     free(plan->teams);
     free(plan->matrices);
+    free(plan->operators);
     free(plan->regions);
     free(plan->first_rows);
     free(plan->creation_arguments);

@@ -81,7 +81,8 @@ static bf_status check_shapes(const bf_plan *plan, const bf_parameter *parameter
         const bf_parameter *parameter = &parameters[i];
         if (parameter->kind == BF_PARAMETER_VECTOR || parameter->kind == BF_PARAMETER_STRIDED) {
             BF_TRY(check_extent(parameter, plan->values[parameter->rows], "elements"));
-        } else if (parameter->kind == BF_PARAMETER_MATRIX || parameter->kind == BF_PARAMETER_SPARSE) {
+        } else if (parameter->kind == BF_PARAMETER_MATRIX || parameter->kind == BF_PARAMETER_SPARSE ||
+                   parameter->kind == BF_PARAMETER_EXTERN) {
             BF_TRY(check_extent(parameter, plan->values[parameter->rows], "rows"));
             BF_TRY(check_extent(parameter, plan->values[parameter->cols], "columns"));
         }

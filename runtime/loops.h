@@ -4,11 +4,10 @@
 
 #include "plan_state.h"
 
-/* Needs plan->creation_arguments complete. Leaves plan->loops NULL where graphs cannot hold loops. */
+/* Needs plan->creation_arguments complete. Every extern operator must be capturable. */
 bf_status bf_loops_create(bf_plan *plan);
 
-/* For a stream that is capturing, or a plan that has plan->loops. The first step must be the last work on
-   `stream`. */
+/* The first step must be the last work on `stream`. Where graphs cannot hold loops, the host drives them. */
 bf_status bf_loops_launch(const bf_plan *plan, bool capturing, cudaStream_t stream);
 
 /* Accepts a plan for which bf_loops_create failed or was never called. */

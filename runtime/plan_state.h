@@ -22,10 +22,11 @@ typedef struct bf_report {
 struct bf_plan {
     const bf_program *program;
     bf_card card;
-    int64_t *values;      /* of each formula */
-    bf_team *teams;       /* for each kernel */
-    bf_sparse **matrices; /* for each creation parameter: a reference, or NULL */
-    bf_region *regions;   /* for each parameter of the current call */
+    int64_t *values;        /* of each formula */
+    bf_team *teams;         /* for each kernel */
+    bf_sparse **matrices;   /* for each creation parameter: a reference, or NULL */
+    bf_operator *operators; /* for each creation parameter */
+    bf_region *regions;     /* for each parameter of the current call */
 
     /* Two copies of the kernels' argument structure. Only the second has the arguments of a call. */
     char *creation_arguments, *call_arguments;
@@ -36,8 +37,9 @@ struct bf_plan {
     bf_report *report;
 
     bool matrices_change;
-    bool has_loops;
-    void *loops; /* belongs to loops.h; NULL if the host drives them */
+    bool has_graph;           /* its later steps are left to loops.h */
+    const char *uncapturable; /* the name of an operator that the host must call, or NULL */
+    struct bf_loops *loops;   /* belongs to loops.h */
 
     atomic_flag busy;
     cudaEvent_t enqueued; /* follows the last enqueue that was not captured */
@@ -78,6 +80,21 @@ bf_status bf_bind_call(bf_plan *plan, const bf_argument *arguments, bf_scalar_ho
 bf_status bf_copy_setup_array(bf_plan *plan, const bf_parameter *parameter, const bf_argument *argument,
                               cudaStream_t stream);
 
+/* operators.c: the caller's own */
+
+/* Checks that the operator has all that the program uses, and keeps it. */
+bf_status bf_bind_operator(bf_plan *plan, int parameter, const bf_operator *given);
+
+/* The memory that kernels read as the operator's diagonal. It is empty for any other parameter. */
+bf_region bf_operator_diagonal(const bf_plan *plan, int parameter);
+
+/* A product with no elements is never asked for. */
+bool bf_extern_is_empty(const bf_plan *plan, const bf_extern_call *call);
+bf_status bf_call_extern(const bf_plan *plan, const bf_extern_call *call, cudaStream_t stream);
+
+/* Fails with words such as "A.apply, for pcg.blas:7, " and then `complaint`, which may be bf_last_error(). */
+bf_status bf_fail_extern(const bf_plan *plan, const bf_extern_call *call, const char *complaint);
+
 /* team.c and resident.c: each fills in plan->teams, and the places in shared memory. */
 
 bool bf_dense_sweeps_meet(const bf_plan *plan);
@@ -97,11 +114,13 @@ bf_status bf_launch_kernel(const bf_plan *plan, int kernel, void *arguments, cud
 bf_status bf_launch_preparation(const bf_plan *plan, cudaStream_t stream);
 bf_status bf_launch_call(const bf_plan *plan, bool capturing, cudaStream_t stream);
 
-/* The steps after the first, without a graph: it waits for the device in each turn of a loop. */
+/* The steps after the first, without a graph: it waits for the device at each test of the stage. */
 bf_status bf_drive_later_steps(const bf_plan *plan, cudaStream_t stream);
 
 /* The next step that is not in the body of this one. */
-const bf_step *bf_step_after(const bf_step *step);
+static inline const bf_step *bf_step_after(const bf_step *step) {
+    return step + 1 + step->length;
+}
 
 /* call.c */
 

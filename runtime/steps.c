@@ -1,10 +1,6 @@
 /* Puts a program's steps on a stream. */
 #include "loops.h"
 
-const bf_step *bf_step_after(const bf_step *step) {
-    return step + 1 + (step->kind == BF_STEP_LOOP ? step->length : 0);
-}
-
 bf_status bf_launch_kernel(const bf_plan *plan, int kernel, void *arguments, cudaStream_t stream) {
     const bf_team *team = &plan->teams[kernel];
     cudaLaunchAttribute cooperative = {.id = cudaLaunchAttributeCooperative, .val.cooperative = 1};
@@ -30,10 +26,10 @@ static bf_status fetch_stage(const bf_plan *plan, cudaStream_t stream) {
         error = cudaEventRecord(plan->enqueued, stream);
     if (!error)
         error = cudaEventSynchronize(plan->enqueued);
-    return bf_cuda(error, "finish a turn of a loop");
+    return bf_cuda(error, "finish a step");
 }
 
-/* The host takes the steps one by one, and waits for the device at each test of a loop. */
+/* The host takes the steps one by one, and waits for the device at each test of the stage. */
 typedef struct driver {
     const bf_plan *plan;
     cudaStream_t stream;
@@ -42,15 +38,17 @@ typedef struct driver {
 
 static bf_status drive(driver *driver, const bf_step *step, const bf_step *end);
 
-static bf_status drive_loop(driver *driver, const bf_step *loop) {
-    for (;;) {
+static bf_status drive_body(driver *driver, const bf_step *test) {
+    do {
         if (!driver->knows_stage)
             BF_TRY(fetch_stage(driver->plan, driver->stream));
         driver->knows_stage = true;
-        if (driver->plan->report->stage != loop->operand)
+        const int stage = driver->plan->report->stage;
+        if (stage < test->operand || stage > test->operand + test->span)
             return BF_OK;
-        BF_TRY(drive(driver, loop + 1, bf_step_after(loop)));
-    }
+        BF_TRY(drive(driver, test + 1, bf_step_after(test)));
+    } while (test->kind == BF_STEP_LOOP);
+    return BF_OK;
 }
 
 static bf_status drive(driver *driver, const bf_step *step, const bf_step *end) {
@@ -61,7 +59,11 @@ static bf_status drive(driver *driver, const bf_step *step, const bf_step *end) 
             driver->knows_stage = false;
             BF_TRY(bf_launch_kernel(plan, step->operand, plan->creation_arguments, driver->stream));
             break;
-        case BF_STEP_LOOP: BF_TRY(drive_loop(driver, step)); break;
+        case BF_STEP_LOOP:
+        case BF_STEP_IF: BF_TRY(drive_body(driver, step)); break;
+        case BF_STEP_EXTERN:
+            BF_TRY(bf_call_extern(plan, &plan->program->externs.at[step->operand], driver->stream));
+            break;
         }
     }
     return BF_OK;
@@ -87,7 +89,7 @@ bf_status bf_launch_call(const bf_plan *plan, bool capturing, cudaStream_t strea
     if (plan->matrices_change)
         BF_TRY(bf_launch_preparation(plan, stream));
     BF_TRY(bf_launch_kernel(plan, program->steps.at[0].operand, plan->call_arguments, stream));
-    if (plan->has_loops && (plan->loops || capturing))
+    if (plan->has_graph)
         return bf_loops_launch(plan, capturing, stream);
     return bf_drive_later_steps(plan, stream);
 }

@@ -21,6 +21,19 @@ target_link_libraries(solve PRIVATE pcg m)
 add_executable(heat heat.cpp)
 target_link_libraries(heat PRIVATE pcg)
 
+# These two call CUDA libraries and graphs, which the emulator lacks.
+if(NOT EMULATE)
+  add_executable(heat_graph heat_graph.cu)
+  target_link_libraries(heat_graph PRIVATE pcg)
+
+  find_package(CUDAToolkit)
+  if(TARGET CUDA::cusparse)
+    blasfuse_add_library(cg cg BIND M=extern)
+    add_executable(incomplete_cholesky incomplete_cholesky.c)
+    target_link_libraries(incomplete_cholesky PRIVATE cg CUDA::cusparse m)
+  endif()
+endif()
+
 include(CheckLanguage)
 check_language(Fortran)
 if(CMAKE_Fortran_COMPILER)

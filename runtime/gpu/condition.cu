@@ -1,7 +1,8 @@
 #include "condition.h"
 
-static __global__ void bf_set_condition(cudaGraphConditionalHandle condition, const int *stage, int wanted) {
-    cudaGraphSetConditional(condition, *stage == wanted);
+static __global__ void bf_set_condition(cudaGraphConditionalHandle condition, const int *stage, int first,
+                                        int last) {
+    cudaGraphSetConditional(condition, *stage >= first && *stage <= last);
 }
 
 const void *bf_condition_kernel(void) {

@@ -5,8 +5,8 @@
 extern "C" {
 #endif
 
-/* A kernel for one thread. It takes (cudaGraphConditionalHandle, const int *stage, int wanted), and sets the
-   condition to whether the stage is the wanted one. */
+/* A kernel for one thread. It takes (cudaGraphConditionalHandle, const int *stage, int first, int last), and
+   sets the condition to whether the stage is in that range. */
 const void *bf_condition_kernel(void);
 
 #ifdef __cplusplus

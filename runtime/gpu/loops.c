@@ -1,6 +1,7 @@
-/* Loops as WHILE nodes of a CUDA graph, so that the host takes no part in them. */
+/* Steps as nodes of a CUDA graph, so that the host takes no part in loops and branches. */
 #include "../loops.h"
 #include "condition.h"
+#include "recording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,12 @@
 #define get_capture_info cudaStreamGetCaptureInfo_v3
 #define update_capture_dependencies cudaStreamUpdateCaptureDependencies_v2
 #endif
+
+struct bf_loops {
+    cudaGraphExec_t executable;
+    cudaStream_t recorder;    /* it lives on, since an operator's library may still hold it */
+    cudaGraph_t recordings[]; /* for each extern call */
+};
 
 /* Nodes that run one after another. */
 typedef struct chain {
@@ -43,42 +50,58 @@ static bf_status append_kernel(chain *chain, const void *function, bf_team team,
     return building(cudaGraphKernelNodeSetAttribute(chain->last, cudaLaunchAttributeCooperative, &value));
 }
 
+/* A recording is copied, so it can go into any number of graphs. */
+static bf_status append_recording(chain *chain, cudaGraph_t recording) {
+    cudaGraphNode_t previous = chain->last;
+    const cudaGraphNode_t *after = previous ? &previous : NULL;
+    const size_t count = previous ? 1 : 0;
+    return building(recording
+                        ? cudaGraphAddChildGraphNode(&chain->last, chain->graph, after, count, recording)
+                        : cudaGraphAddEmptyNode(&chain->last, chain->graph, after, count));
+}
+
 static bf_status append_test(chain *chain, const bf_plan *plan, cudaGraphConditionalHandle condition,
-                             int wanted) {
-    void *arguments[] = {&condition, &bf_plan_launch_header(plan)->frame, &wanted};
+                             const bf_step *test) {
+    int first = test->operand, last = test->operand + test->span;
+    void *arguments[] = {&condition, &bf_plan_launch_header(plan)->frame, &first, &last};
     return append_kernel(chain, bf_condition_kernel(), (bf_team){.blocks = 1, .threads = 1}, arguments);
 }
 
 static bf_status append_steps(chain *chain, const bf_plan *plan, const bf_step *step, const bf_step *end);
 
-static bf_status append_loop(chain *outer, const bf_plan *plan, const bf_step *loop) {
+static bf_status append_conditional(chain *outer, const bf_plan *plan, const bf_step *step) {
+    const bool repeats = step->kind == BF_STEP_LOOP;
     cudaGraphConditionalHandle condition;
     BF_TRY(building(cudaGraphConditionalHandleCreate(&condition, outer->graph, 0, 0)));
-    BF_TRY(append_test(outer, plan, condition, loop->operand));
+    BF_TRY(append_test(outer, plan, condition, step));
 
     /* CUDA wants every unused byte zero, which an initializer does not promise for a union. */
     struct cudaGraphNodeParams node;
     memset(&node, 0, sizeof node);
     node.type = cudaGraphNodeTypeConditional;
     node.conditional.handle = condition;
-    node.conditional.type = cudaGraphCondTypeWhile;
+    node.conditional.type = repeats ? cudaGraphCondTypeWhile : cudaGraphCondTypeIf;
     node.conditional.size = 1;
     cudaGraphNode_t test = outer->last;
     BF_TRY(building(add_node(&outer->last, outer->graph, &test, NULL, 1, &node)));
 
     chain body = {.graph = node.conditional.phGraph_out[0]};
-    BF_TRY(append_steps(&body, plan, loop + 1, bf_step_after(loop)));
-    return append_test(&body, plan, condition, loop->operand);
+    BF_TRY(append_steps(&body, plan, step + 1, bf_step_after(step)));
+    return repeats ? append_test(&body, plan, condition, step) : BF_OK;
 }
 
 static bf_status append_steps(chain *chain, const bf_plan *plan, const bf_step *step, const bf_step *end) {
     void *arguments = plan->creation_arguments;
     for (; step < end; step = bf_step_after(step)) {
-        if (step->kind == BF_STEP_LOOP)
-            BF_TRY(append_loop(chain, plan, step));
-        else
+        switch (step->kind) {
+        case BF_STEP_LAUNCH:
             BF_TRY(append_kernel(chain, plan->program->kernels.at[step->operand].function,
                                  plan->teams[step->operand], &arguments));
+            break;
+        case BF_STEP_LOOP:
+        case BF_STEP_IF: BF_TRY(append_conditional(chain, plan, step)); break;
+        case BF_STEP_EXTERN: BF_TRY(append_recording(chain, plan->loops->recordings[step->operand])); break;
+        }
     }
     return BF_OK;
 }
@@ -100,7 +123,21 @@ static bool can_have_conditional_nodes(void) {
     return status == BF_OK;
 }
 
+static bf_status record_externs(const bf_plan *plan) {
+    struct bf_loops *loops = plan->loops;
+    if (plan->program->externs.count > 0)
+        BF_TRY(
+            bf_cuda(cudaStreamCreateWithFlags(&loops->recorder, cudaStreamNonBlocking), "create a stream"));
+    for (int i = 0; i < plan->program->externs.count; i++)
+        BF_TRY(bf_record_extern(plan, &plan->program->externs.at[i], loops->recorder, &loops->recordings[i]));
+    return BF_OK;
+}
+
 bf_status bf_loops_create(bf_plan *plan) {
+    plan->loops = calloc(1, sizeof *plan->loops + plan->program->externs.count * sizeof(cudaGraph_t));
+    if (!plan->loops)
+        return bf_fail(BF_OUT_OF_MEMORY, "cannot allocate host memory");
+    BF_TRY(record_externs(plan));
     if (!can_have_conditional_nodes())
         return BF_OK;
     chain whole = {0};
@@ -110,7 +147,7 @@ bf_status bf_loops_create(bf_plan *plan) {
     if (status == BF_OK)
         status = building(cudaGraphInstantiate(&executable, whole.graph, 0));
     if (status == BF_OK)
-        plan->loops = executable;
+        plan->loops->executable = executable;
     cudaGraphDestroy(whole.graph);
     return status;
 }
@@ -133,10 +170,21 @@ static bf_status extend_capture(const bf_plan *plan, cudaStream_t stream) {
 bf_status bf_loops_launch(const bf_plan *plan, bool capturing, cudaStream_t stream) {
     if (capturing)
         return extend_capture(plan, stream);
-    return bf_cuda(cudaGraphLaunch(plan->loops, stream), "launch the graph of the loops");
+    if (!plan->loops->executable)
+        return bf_drive_later_steps(plan, stream);
+    return bf_cuda(cudaGraphLaunch(plan->loops->executable, stream), "launch the graph of the loops");
 }
 
 void bf_loops_destroy(bf_plan *plan) {
-    if (plan->loops)
-        cudaGraphExecDestroy(plan->loops);
+    struct bf_loops *loops = plan->loops;
+    if (!loops)
+        return;
+    if (loops->executable)
+        cudaGraphExecDestroy(loops->executable);
+    for (int i = 0; i < plan->program->externs.count; i++)
+        if (loops->recordings[i])
+            cudaGraphDestroy(loops->recordings[i]);
+    if (loops->recorder)
+        cudaStreamDestroy(loops->recorder);
+    free(loops);
 }

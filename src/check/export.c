@@ -19,12 +19,16 @@ typedef struct Interface {
 
 static Port *new_port(Checker *checker, Port prototype) {
     Port *port = arena_copy(checker->arena, &prototype, sizeof prototype);
+    const Shape shape = port->kind == BF_PARAMETER_SPARSE ? (Shape){0}
+                        : port->kind == BF_PARAMETER_EXTERN
+                            ? shape_of_diagonal(&checker->builder, &port->shape)
+                            : port->shape;
     port->node = build_node(
         &checker->builder, (Node){.kind = NODE_PARAMETER,
                                   .type = port->type,
                                   .port = port,
                                   .name = port->name,
-                                  .shape = port->kind == BF_PARAMETER_SPARSE ? (Shape){0} : port->shape,
+                                  .shape = shape,
                                   .is_size = port->at_create && port->type == BF_INT && port->shape.rank == 0,
                                   .nonnegative = port->kind == BF_PARAMETER_SIZE});
     return port;
@@ -41,7 +45,6 @@ static Port *port_of_type(Checker *checker, const char *name, Location location,
         /* Create refuses a negative size. */
         type.shape.extent[axis]->nonnegative = true;
     }
-    const bool is_sparse = type.kind == TYPE_SPARSE;
     Shape stored = type.form.is_transposed ? shape_transposed(&type.shape) : type.shape;
     stored.below = type.form.below;
     stored.above = type.form.above;
@@ -49,13 +52,14 @@ static Port *port_of_type(Checker *checker, const char *name, Location location,
                                     .location = location,
                                     .type = type.element,
                                     .enumeration = type.enumeration,
-                                    .kind = is_sparse                         ? BF_PARAMETER_SPARSE
+                                    .kind = type.kind == TYPE_SPARSE          ? BF_PARAMETER_SPARSE
+                                            : type.kind == TYPE_OPERATOR      ? BF_PARAMETER_EXTERN
                                             : type.storage == STORAGE_STRIDED ? BF_PARAMETER_STRIDED
                                             : type.storage == STORAGE_PACKED  ? BF_PARAMETER_PACKED
                                                                               : kinds[type.shape.rank],
                                     .storage = type.storage,
                                     .is_rowmajor = type.form.is_transposed,
-                                    .at_create = is_sparse || mode == MODE_SETUP,
+                                    .at_create = type.kind != TYPE_DATA || mode == MODE_SETUP,
                                     .read = mode != MODE_OUT,
                                     .written = mode_writes(mode),
                                     .shape = stored});
@@ -69,7 +73,7 @@ static Port *bind_to_port(Interface *interface, guint at, Type type) {
     Value value = {.kind = VALUE_DATA,
                    .node = form_expand(checker, type.form, port->node),
                    .enumeration = port->enumeration};
-    if (port->kind == BF_PARAMETER_SPARSE)
+    if (port_is_operator(port))
         value = linear_from_port(checker, port);
     parameter_bind(checker, parameter, value, type.form, parameter->location);
     return port;
@@ -147,7 +151,8 @@ static void bind_data(Interface *interface, guint at) {
         bind_to_port(interface, at, type_resolve(checker, parameter->type))->default_value = default_value;
 }
 
-/* What an operator is bound to, or NULL if it is an argument: then `type` says of which kind. */
+/* What an operator is bound to, or NULL if it is an argument: then `type` says of which kind. An extern
+   one stays an operator. */
 static const Expr *operator_binding(Checker *checker, const Parameter *parameter, Type *type) {
     Setting *binding = setting_find(checker->options->bindings, parameter->name);
     const Expr *expr = binding ? check_parse_setting(checker, "--bind", binding) : parameter->default_value;
@@ -155,7 +160,7 @@ static const Expr *operator_binding(Checker *checker, const Parameter *parameter
         expr = NULL;
     const char *word = expr && expr->kind == EXPR_NAME ? expr->text : "";
     if (g_str_equal(word, "extern"))
-        check_fail(checker, expr->location, "'extern' operators are not supported yet");
+        return NULL;
     type->kind = g_str_equal(word, "matrix") ? TYPE_DATA : TYPE_SPARSE;
     return g_str_equal(word, "matrix") || g_str_equal(word, "sparse") ? NULL : expr;
 }
@@ -244,7 +249,7 @@ static void list_ports(const Interface *interface, Graph *graph) {
     for (int group = 0; group < 3; group++)
         for (guint at = 0; at <= interface->function->parameters->len; at++) {
             Port *port = interface->ports[at];
-            if (port && group == (port->kind == BF_PARAMETER_SPARSE ? 0 : port->at_create ? 1 : 2))
+            if (port && group == (port_is_operator(port) ? 0 : port->at_create ? 1 : 2))
                 g_ptr_array_add(graph->ports, port);
         }
 }

@@ -6,6 +6,7 @@
 typedef enum OperatorKind {
     OPERATOR_SPARSE,    /* port, transposed */
     OPERATOR_PATTERN,   /* port with `values`, transposed */
+    OPERATOR_EXTERN,    /* port; its adjoint if transposed */
     OPERATOR_DIAGONAL,  /* diagonal */
     OPERATOR_DEFINED,   /* apply, and perhaps adjoint and diagonal */
     OPERATOR_COMBINED,  /* left sign right: a sum or difference, or an operator and a scalar */
@@ -42,6 +43,11 @@ static const Shape *shape_of(Value value) {
     return value.kind == VALUE_OPERATOR ? &value.linear->shape : &value.node->shape;
 }
 
+/* Its values have the type of its port. */
+static bool is_callers(const Operator *linear) {
+    return linear->kind == OPERATOR_SPARSE || linear->kind == OPERATOR_EXTERN;
+}
+
 static bool is_rounded(const Operator *sparse) {
     return !sparse->values && type_part(sparse->element) == BF_F32 && type_part(sparse->port->type) == BF_F64;
 }
@@ -55,9 +61,9 @@ Type linear_type(const Operator *linear) {
 }
 
 Value linear_from_port(Checker *checker, Port *port) {
-    return make(
-        checker, port->location,
-        (Operator){.kind = OPERATOR_SPARSE, .shape = port->shape, .port = port, .element = port->type});
+    const OperatorKind kind = port->kind == BF_PARAMETER_EXTERN ? OPERATOR_EXTERN : OPERATOR_SPARSE;
+    return make(checker, port->location,
+                (Operator){.kind = kind, .shape = port->shape, .port = port, .element = port->type});
 }
 
 Value linear_with_values(Checker *checker, Location location, Value matrix, Value values) {
@@ -151,6 +157,11 @@ static bool is_checked_in_run(const Checker *checker, const Operator *linear) {
     return linear->values && (!linear->values->shape.extent[0]->is_size || checker->after_size_test);
 }
 
+static Node *right_side(Checker *checker, Location location, Value vector, bf_type type) {
+    const Type wanted = {.kind = TYPE_DATA, .element = type, .shape = vector.node->shape};
+    return value_coerce(checker, location, vector, wanted, "the right side of this product", false).node;
+}
+
 static Value apply_sparse(Checker *checker, Location location, const Operator *linear, Value vector) {
     const bf_type type = type_join(vector.node->type, linear->element);
     if (is_rounded(linear) && type_part(type) == BF_F64)
@@ -159,9 +170,7 @@ static Value apply_sparse(Checker *checker, Location location, const Operator *l
                    "matrix that is stored as sparse<%s>",
                    type_text(checker, linear_type(linear)), value_text(checker, vector),
                    type_spelling(linear->element));
-    const Type wanted = {.kind = TYPE_DATA, .element = type, .shape = vector.node->shape};
-    Node *operand =
-        value_coerce(checker, location, vector, wanted, "the right side of this product", false).node;
+    Node *operand = right_side(checker, location, vector, type);
     return value_of(build_node(&checker->builder, (Node){.kind = NODE_SPARSE_PRODUCT,
                                                          .type = type,
                                                          .shape = shape_of_axis(&linear->shape, 0),
@@ -169,6 +178,31 @@ static Value apply_sparse(Checker *checker, Location location, const Operator *l
                                                          .pinned = is_checked_in_run(checker, linear),
                                                          .port = linear->port,
                                                          .transposed = linear->transposed}));
+}
+
+/* The caller's function takes one type. It is pinned, so that it is called only where the script gets to. */
+static Value apply_extern(Checker *checker, Location location, const Operator *linear, Value vector) {
+    Builder *builder = &checker->builder;
+    const Port *port = linear->port;
+    const bf_type type = type_join(vector.node->type, port->type);
+    if (type_part(type) != type_part(port->type))
+        check_fail(checker, location,
+                   "the extern operator '%s' multiplies only single precision, but this is %s; round the "
+                   "vector, or declare it operator<%s>",
+                   port->name, value_text(checker, vector), type_spelling(type));
+    if (type != port->type) {
+        Node *real = apply_extern(checker, location, linear, complex_part(checker, OP_REAL, vector)).node;
+        Node *imaginary =
+            apply_extern(checker, location, linear, complex_part(checker, OP_IMAG, vector)).node;
+        return value_of(build_map(builder, OP_COMPLEX, type, real, imaginary, NULL));
+    }
+    return value_of(build_node(builder, (Node){.kind = NODE_EXTERN_PRODUCT,
+                                               .type = type,
+                                               .shape = shape_of_axis(&linear->shape, 0),
+                                               .operands = {right_side(checker, location, vector, type)},
+                                               .port = linear->port,
+                                               .transposed = linear->transposed,
+                                               .pinned = true}));
 }
 
 /* A real operator gives complex numbers for complex ones. */
@@ -179,8 +213,8 @@ static Value converted(Checker *checker, Location location, const Operator *line
 
 /* Widening comes before the product, so that it is worked out in the wider precision. */
 static Value apply_converted(Checker *checker, Location location, const Operator *linear, Value vector) {
-    const bool is_rounded_sparse = linear->left.linear->kind == OPERATOR_SPARSE;
-    if (type_part(linear->element) == BF_F64 && !is_rounded_sparse)
+    const bool has_own_precision = is_callers(linear->left.linear);
+    if (type_part(linear->element) == BF_F64 && !has_own_precision)
         vector = converted(checker, location, linear, vector);
     return converted(checker, location, linear, linear_apply(checker, location, linear->left, vector));
 }
@@ -197,6 +231,7 @@ static Value apply_by_kind(Checker *checker, Location location, Value map, Value
     switch (linear->kind) {
     case OPERATOR_SPARSE:
     case OPERATOR_PATTERN: return apply_sparse(checker, location, linear, vector);
+    case OPERATOR_EXTERN: return apply_extern(checker, location, linear, vector);
     case OPERATOR_STENCIL:
         return stencil_apply(checker, location, linear->stencil, linear->transposed, vector);
     case OPERATOR_CONVERTED: return apply_converted(checker, location, linear, vector);
@@ -243,7 +278,7 @@ Value linear_conjugate(Checker *checker, Location location, const Operator *line
     const Value value = {.kind = VALUE_OPERATOR, .linear = linear};
     if (linear->kind == OPERATOR_CONJUGATE)
         return linear->left;
-    if (linear->kind == OPERATOR_SPARSE && !type_is_complex(linear->port->type))
+    if (is_callers(linear) && !type_is_complex(linear->port->type))
         return value;
     return make(checker, location,
                 (Operator){.kind = OPERATOR_CONJUGATE, .shape = linear->shape, .left = value});
@@ -267,9 +302,9 @@ static Value transpose_operator(Checker *checker, Location location, Operator li
         linear.left = linear_transpose(checker, location, reverses ? before.right : before.left);
         linear.right = linear_transpose(checker, location, reverses ? before.left : before.right);
     }
-    if (linear.kind != OPERATOR_DEFINED)
+    if (linear.kind != OPERATOR_DEFINED && linear.kind != OPERATOR_EXTERN)
         return make(checker, location, linear);
-    /* Swapping the defs gave the adjoint, whose conjugate is the transpose. */
+    /* Swapping the functions gave the adjoint, whose conjugate is the transpose. */
     linear.diagonal = complex_conjugate(checker, location, linear.diagonal);
     return complex_conjugate(checker, location, make(checker, location, linear));
 }
@@ -319,6 +354,10 @@ Value linear_diagonal(Checker *checker, Location location, Value value) {
                                        .port = linear->port,
                                        .shape = shape_of_diagonal(builder, &linear->port->shape)});
         return converted(checker, location, linear, value_of(stored));
+    }
+    if (linear->kind == OPERATOR_EXTERN) {
+        const Value given = value_of(linear->port->node);
+        return linear->transposed ? complex_conjugate(checker, location, given) : given;
     }
     if (linear->kind == OPERATOR_STENCIL)
         return stencil_diagonal(checker, location, linear->stencil);

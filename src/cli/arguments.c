@@ -53,9 +53,9 @@ static bool fill(Arena *arena, const Graph *graph, const Port *port, const char 
                  const int64_t *port_values, Argument *argument, GError **error) {
     if (!text)
         return BAD_INPUT(error, "it needs a value, such as %s=%s", port->name,
-                         port->kind == BF_PARAMETER_SPARSE ? "FILE.mtx"
-                         : port->shape.rank                ? "ones"
-                                                           : "1");
+                         port_is_operator(port) ? "FILE.mtx"
+                         : port->shape.rank     ? "ones"
+                                                : "1");
     int64_t extent[2] = {1, 1};
     for (int axis = 0; axis < port->shape.rank && axis < 2; axis++) {
         extent[axis] = size_evaluate(graph, port_logical_extent(port, axis), port_values);
@@ -86,7 +86,7 @@ static bool fill_rest(Arena *arena, const Graph *graph, const GPtrArray *setting
 bool arguments_fill_for_plan(Arena *arena, const Graph *graph, const GPtrArray *settings,
                              Argument *arguments) {
     FOR_EACH (Port, port, graph->ports)
-        if (port->kind == BF_PARAMETER_SPARSE && !setting_find(settings, port->name))
+        if (port_is_operator(port) && !setting_find(settings, port->name))
             return false;
     return fill_rest(arena, graph, settings, MISSING_RANDOM, true, arguments, NULL);
 }

@@ -28,7 +28,7 @@ static bool read_element(const Port *port, const char *text, Number *value, GErr
 /* Each takes over its array, which is NULL after a failure, and turns it into the kind that the port has. */
 static bool give_dense(Arena *arena, const Port *port, DenseArray *array, Argument *argument,
                        GError **error) {
-    if (port->kind != BF_PARAMETER_SPARSE)
+    if (!port_is_operator(port))
         return (argument->dense = arena_adopt_dense(arena, array)) != NULL;
     argument->sparse = array ? arena_adopt_sparse(arena, sparse_from_dense(array, error)) : NULL;
     dense_free(array);
@@ -37,7 +37,7 @@ static bool give_dense(Arena *arena, const Port *port, DenseArray *array, Argume
 
 static bool give_sparse(Arena *arena, const Port *port, SparseArray *matrix, Argument *argument,
                         GError **error) {
-    if (port->kind == BF_PARAMETER_SPARSE)
+    if (port_is_operator(port))
         return (argument->sparse = arena_adopt_sparse(arena, matrix)) != NULL;
     argument->dense = matrix ? arena_adopt_dense(arena, dense_from_sparse(matrix, port->type, error)) : NULL;
     sparse_free(matrix);
@@ -117,7 +117,7 @@ static bool names_file(const char *text) {
 }
 
 static bool read_file(Arena *arena, const Port *port, const char *path, Argument *argument, GError **error) {
-    if (port->kind == BF_PARAMETER_SPARSE)
+    if (port_is_operator(port))
         return give_sparse(arena, port, mtx_read_sparse(path, port->type, error), argument, error);
     if (!give_dense(arena, port, mtx_read_dense(path, port->type, error), argument, error))
         return false;
@@ -148,7 +148,7 @@ bool value_read(Arena *arena, const Port *port, const char *text, Argument *argu
     return BAD_INPUT(error, "'%s' is not a %s; give a list, a .mtx file, %sones, zeros, random or one %s%s",
                      text, rank == 1 ? "vector" : "matrix", rank == 1 ? "" : "FAMILY:SIZE, ",
                      element_name(port->type),
-                     port->kind == BF_PARAMETER_SPARSE ? "; --bind gives an operator an expression" : "");
+                     port_is_operator(port) ? "; --bind gives an operator an expression" : "");
 }
 
 /* Fills */
@@ -178,7 +178,7 @@ bool value_fill(Arena *arena, const Port *port, const char *text, const int64_t 
     if (!is_word && !read_element(port, text, &element, error))
         return false;
     const bool random = g_str_equal(text, "random");
-    if (port->kind == BF_PARAMETER_SPARSE && (random || g_str_equal(text, "zeros")))
+    if (port_is_operator(port) && (random || g_str_equal(text, "zeros")))
         return give_sparse(
             arena, port, fill_sparse(port->type, extent, random ? MOST_RANDOM_ENTRIES_A_ROW : 0, seed, error),
             argument, error);

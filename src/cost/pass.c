@@ -144,6 +144,8 @@ static void add_product(const Model *model, Work *work, const Sweep *sweep, cons
 }
 
 static Cost cost_with_panels(const Model *model, const Sweep *sweep, bool keeps_panels) {
+    if (sweep_extern(sweep)) /* the caller's work is not known */
+        return (Cost){0};
     Work work = {0};
     add_loads(model, &work, sweep, keeps_panels);
     FOR_EACH (Node, node, sweep->computed) {

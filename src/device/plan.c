@@ -1,4 +1,5 @@
 /* Calls the runtime as a C program would. */
+#include "device/stand_in.h"
 #include "device/transfer.h"
 
 #include <string.h>
@@ -76,6 +77,8 @@ static bool bind_port(Arena *arena, Binding *binding, Entry entry, guint at, con
     if (port->kind == BF_PARAMETER_SPARSE) {
         bound->pointer =
             create_sparse(arena, device, argument->sparse, port->type, flags_for(binding->plan, at), error);
+    } else if (port->kind == BF_PARAMETER_EXTERN) {
+        bound->pointer = stand_in_operator(arena, device, argument->sparse, port, error);
     } else if (port->shape.rank == 0 && !port->written && type_is_complex(port->type)) {
         bound->pointer = argument->dense->elements;
     } else if (port->shape.rank == 0 && !port->written) {

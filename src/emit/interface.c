@@ -20,7 +20,7 @@ static const char *enum_type_name(Arena *arena, const char *symbol, const Enumer
     static const char *const taken[] = {
         "plan",    "create",   "run",      "enqueue", "wait",    "destroy", "program", "arguments",
         "frame",   "formulas", "call",     "layouts", "buffers", "checks",  "near",    "requirements",
-        "kernels", "kernel",   "creation", "prepare", "steps",   NULL};
+        "kernels", "kernel",   "creation", "prepare", "steps",   "externs", NULL};
     return arena_printf(arena, "%s_%s%s", symbol, enumeration->name,
                         g_strv_contains(taken, enumeration->name) ? "_enum" : "");
 }
@@ -28,8 +28,8 @@ static const char *enum_type_name(Arena *arena, const char *symbol, const Enumer
 static const char *c_type(const Interface *interface, const Port *port) {
     static const char *const names[] = {[BF_F64] = "double", [BF_F32] = "float",  [BF_INT] = "int64_t",
                                         [BF_BOOL] = "bool",  [BF_C64] = "bf_c64", [BF_C32] = "bf_c32"};
-    if (port->kind == BF_PARAMETER_SPARSE)
-        return "bf_sparse";
+    if (port_is_operator(port))
+        return port->kind == BF_PARAMETER_SPARSE ? "bf_sparse" : "bf_operator";
     return port->enumeration ? enum_type_name(interface->arena, interface->symbol, port->enumeration)
                              : names[port->type];
 }
@@ -148,11 +148,14 @@ static void print_array(GString *out, Graph *graph, const Port *port) {
     const Shape *own = &port->shape;
     const Shape transposed = {2, {own->extent[1], own->extent[0]}, .below = own->above, .above = own->below};
     const Shape *shape = port->is_rowmajor ? &transposed : own;
-    g_string_append_printf(out, "//   %s%s: %s", port->name, shape_text(arena, shape),
-                           port->kind == BF_PARAMETER_SPARSE ? "sparse"
-                           : !port->written                  ? "read"
-                           : port->read                      ? "read and written"
-                                                             : "written");
+    g_string_append_printf(
+        out, "//   %s%s: %s", port->name, shape_text(arena, shape),
+        port->kind == BF_PARAMETER_SPARSE ? "sparse"
+        : port->kind == BF_PARAMETER_EXTERN
+            ? arena_printf(arena, "your operator, on arrays of %s", type_spelling(port->type))
+        : !port->written ? "read"
+        : port->read     ? "read and written"
+                         : "written");
     g_string_append(out, port->is_rowmajor ? "; row-major" : "");
     append_stored_part(out, arena, shape->below, shape->above);
     if (port->storage == STORAGE_STRIDED)

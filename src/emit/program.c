@@ -61,8 +61,11 @@ static GArray *describe_parameters(Describer *describer, bool at_create) {
         int extents[2];
         for (int axis = 0; axis < 2; axis++)
             extents[axis] = formula(describer, port_stored_extent((Graph *)describer->graph, port, axis));
-        append(table, &(bf_parameter){port->name, port->kind, port->type, port->read, port->written,
-                                      extents[0], extents[1], offset_of(describer, port)});
+        const bool is_read = port->kind == BF_PARAMETER_EXTERN
+                                 ? schedule_home(describer->code->schedule, port->node) != NULL
+                                 : port->read;
+        append(table, &(bf_parameter){port->name, port->kind, port->type, is_read, port->written, extents[0],
+                                      extents[1], offset_of(describer, port)});
     }
     return table;
 }
@@ -80,6 +83,20 @@ static GArray *describe_kernels(Describer *describer) {
         append(table, &(bf_kernel){lowered->name, NULL, kernel->most_threads, kernel->has_barriers,
                                    kernel->sweeps_matrices, kernel->shared_bytes,
                                    kernel->shared_bytes_a_thread, useful});
+    }
+    return table;
+}
+
+static GArray *describe_externs(const Describer *describer) {
+    const Schedule *schedule = describer->code->schedule;
+    GArray *table = new_table(describer->arena, sizeof(bf_extern_call));
+    FOR_EACH (Task, task, schedule->externs) {
+        const Node *product = task_extern(task);
+        append(table, &(bf_extern_call){(int)graph_port_position(describer->graph, product->port),
+                                        product->transposed,
+                                        offset_of(describer, schedule_home(schedule, product->operands[0])),
+                                        offset_of(describer, schedule_home(schedule, product)),
+                                        location_brief(describer->arena, product->location)});
     }
     return table;
 }
@@ -145,6 +162,7 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
                                         ((IrField *)g_hash_table_lookup(code->near_fields, buffer))->offset});
     const GArray *requirements = describe_requirements(&describer);
     const GArray *kernels = describe_kernels(&describer);
+    const GArray *externs = describe_externs(&describer);
     GArray *turn_arrays = new_table(arena, sizeof(bf_turn_array));
     const GArray *spreads = describe_spreads(&describer, turn_arrays);
 
@@ -165,5 +183,6 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     SET_TABLE(program->spreads, spreads);
     SET_TABLE(program->turn_arrays, turn_arrays);
     SET_TABLE(program->patterns, patterns);
+    SET_TABLE(program->externs, externs);
     return program;
 }

@@ -27,7 +27,8 @@ static void print_formula(GString *out, const void *row) {
 }
 
 static void print_parameter(GString *out, const void *row) {
-    static const char *const kinds[] = {"SIZE", "SCALAR", "VECTOR", "STRIDED", "PACKED", "MATRIX", "SPARSE"};
+    static const char *const kinds[] = {"SIZE",   "SCALAR", "VECTOR", "STRIDED",
+                                        "PACKED", "MATRIX", "SPARSE", "EXTERN"};
     const bf_parameter *parameter = row;
     g_string_append_printf(out, "\"%s\", BF_PARAMETER_%s, %s, %s, %s, %d, %d, %d", parameter->name,
                            kinds[parameter->kind], type_constant(parameter->type), truth(parameter->read),
@@ -99,9 +100,17 @@ static void print_kernel(GString *out, const void *row) {
 }
 
 static void print_step(GString *out, const void *row) {
+    static const char *const kinds[] = {"LAUNCH", "LOOP", "IF", "EXTERN"};
     const bf_step *step = row;
-    g_string_append_printf(out, "%s, %d, %d", step->kind == BF_STEP_LOOP ? "BF_STEP_LOOP" : "BF_STEP_LAUNCH",
-                           step->operand, step->length);
+    g_string_append_printf(out, "BF_STEP_%s, %d, %d, %d", kinds[step->kind], step->operand, step->length,
+                           step->span);
+}
+
+static void print_extern(GString *out, const void *row) {
+    const bf_extern_call *call = row;
+    g_string_append_printf(out, "%d, %s, %d, %d, ", call->parameter, truth(call->adjoint), call->x_offset,
+                           call->y_offset);
+    print_string(out, call->place);
 }
 
 typedef struct Table {
@@ -130,6 +139,7 @@ void tables_print(GString *out, const bf_program *program, const char *prefix,
         TABLE(kernels, bf_kernel, print_kernel),
         TABLE(prepare, bf_step, print_step),
         TABLE(steps, bf_step, print_step),
+        TABLE(externs, bf_extern_call, print_extern),
         TABLE(spreads, bf_spread, print_spread),
         TABLE(turn_arrays, bf_turn_array, print_turn_array),
         TABLE(patterns, bf_pattern_use, print_pattern),

@@ -105,7 +105,8 @@ static void draw_pass(Drawing *drawing, const Item *pass, int depth) {
     Arena *arena = drawing->arena;
     g_string_append_printf(drawing->out, "%*s%s [group=passes, label=\"pass %s over %s%s\\n", depth * INDENT,
                            "", node_name(drawing, "pass", pass), pass->label, escaped(drawing, pass->shape),
-                           bytes_and_time_text(arena, pass->cost));
+                           pass->callee ? arena_printf(arena, ", by your %s", pass->callee)
+                                        : bytes_and_time_text(arena, pass->cost));
     FOR_EACH (Location, line, pass->lines)
         g_string_append_printf(drawing->out, "%s\\l", line_label(drawing, *line));
     if (pass->unstored->len)

@@ -48,11 +48,12 @@ static json_t *item_json(Arena *arena, const void *data) {
         json_pack("{s:s, s:o}", "kind", kinds[item->kind], "lines", list_json(arena, item->lines, line_json));
     json_t *more = NULL;
     if (item->kind == ITEM_PASS)
-        more = json_pack("{s:s, s:i, s:s, s:o, s:o, s:o, s:o, s:s?, s:s?}", "pass", item->label, "phase",
-                         item->phase, "shape", item->shape, "reads", list_json(arena, item->reads, name_json),
-                         "writes", list_json(arena, item->writes, name_json), "unstored",
-                         list_json(arena, item->unstored, name_json), "cost", cost_json(&item->cost),
-                         "not_fused_with", item->rival ? item->rival->label : NULL, "reason", item->reason);
+        more = json_pack(
+            "{s:s, s:i, s:s, s:o, s:o, s:o, s:o, s:s?, s:s?, s:s?}", "pass", item->label, "phase",
+            item->phase, "shape", item->shape, "reads", list_json(arena, item->reads, name_json), "writes",
+            list_json(arena, item->writes, name_json), "unstored",
+            list_json(arena, item->unstored, name_json), "cost", cost_json(&item->cost), "not_fused_with",
+            item->rival ? item->rival->label : NULL, "reason", item->reason, "extern", item->callee);
     else if (item->kind == ITEM_BARRIER)
         more = json_pack("{s:s, s:o}", "reason", item->reason, "cost", cost_json(&item->cost));
     else if (item->kind == ITEM_LOOP)

@@ -64,6 +64,8 @@ static const char *why_array_must_be_whole(const Pair *pair, const Node *array) 
 /* NULL if the later pass could start before the earlier has ended. */
 static const char *why_it_waits(const Pair *pair) {
     Arena *arena = pair->reporter->arena;
+    if (pair->earlier->item->callee)
+        return "a launch ends before each extern product";
     const Flow *scalar = flow_between(pair, true);
     if (scalar)
         return arena_printf(arena, "it needs %s, which is known only once that pass has ended",
@@ -176,6 +178,6 @@ void refusals_explain(const Reporter *reporter, const GPtrArray *flows) {
         if (flow->to)
             g_ptr_array_add(into[flow->to->order], flow);
     FOR_EACH (Trail, pass, reporter->passes)
-        if (pass->task->sweep)
+        if (pass->task->sweep && !pass->item->callee)
             find_rival(&(Pair){.reporter = reporter, .later = pass, .flows = into[pass_at]});
 }

@@ -41,9 +41,13 @@ static void add_pass(Reporter *reporter, GPtrArray *items, Trail *trail) {
     const Task *task = trail->task;
     Item *pass = trail->item = add_item(reporter, items, ITEM_PASS, cost_of_pass(reporter->model, task));
     pass->order = (int)reporter->passes->len;
-    pass->phase = reporter->phase += reporter->phase_has_ended;
+    const Node *product = task_extern(task);
+    if (product)
+        pass->callee = arena_printf(reporter->arena, "%s.%s", product->port->name,
+                                    product->transposed ? "adjoint" : "apply");
+    pass->phase = reporter->phase += reporter->phase_has_ended || product;
     pass->shape = shape_text(reporter->arena, task_shape(task));
-    reporter->phase_has_ended = reporter->schedule->is_staged || task_solve(task);
+    reporter->phase_has_ended = reporter->schedule->is_staged || task_solve(task) || product;
     g_ptr_array_add(reporter->passes, trail);
     if (task->kind == TASK_SWEEP) {
         describe_sweep(reporter, task->sweep, pass);
@@ -182,6 +186,7 @@ static Variant *describe_variant(Arena *arena, const Alternative *alternative, c
     Variant *variant =
         ARENA_NEW(arena, Variant, .symbol = alternative->export->symbol, .team = alternative->model.team,
                   .kernels = (int)(schedule->kernels->len - schedule->prepare_steps->len));
+    variant->has_externs = schedule->externs->len > 0;
     variant->create = describe_part(&reporter, schedule->graph->prepare);
     variant->run = describe_part(&reporter, schedule->graph->run);
     if (unfused)

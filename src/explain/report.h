@@ -25,6 +25,7 @@ typedef struct Item {
     const char *shape;
     GPtrArray *reads, *writes, *unstored; /* names */
     const struct Item *rival;
+    const char *callee; /* such as "A.apply", if the pass is an extern product */
 
     const Cost *unfused; /* a loop's turn under --no-fuse, or NULL */
     GPtrArray *items;
@@ -69,6 +70,7 @@ typedef struct Variant {
     const char *symbol;
     bf_team_kind team;
     int kernels;
+    bool has_externs;
     Part create, run;
     GPtrArray *homes, *flows;
 } Variant;

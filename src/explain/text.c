@@ -19,7 +19,8 @@ static void print_lines(const Printer *printer, const Item *item, int indent) {
 
 static void print_pass(const Printer *printer, const Item *pass, int indent) {
     SAY(printer, indent, "pass %s over %s%s%s", pass->label, pass->shape, pass->lines->len ? "" : ", a copy",
-        bytes_and_time_text(printer->arena, pass->cost));
+        pass->callee ? arena_printf(printer->arena, ", by your %s between launches", pass->callee)
+                     : bytes_and_time_text(printer->arena, pass->cost));
     print_lines(printer, pass, indent + 1);
     const GPtrArray *groups[] = {pass->reads, pass->writes, pass->unstored};
     static const char *const verbs[] = {"reads", "writes", "keeps in registers"};
@@ -114,6 +115,8 @@ static void print_variant(const Printer *printer, const Report *report, const Va
                                     : "";
     SAY(printer, 0, "%s runs as %d kernel%s%s.", variant->symbol, variant->kernels,
         variant->kernels == 1 ? "" : "s", how);
+    if (variant->has_externs)
+        SAY(printer, 0, "%s", "Its counts, bytes and times leave out the work of extern operators.");
     if (variant->create.items->len)
         print_part(printer, "Once, at create:", &variant->create);
     print_part(printer, "In each run:", &variant->run);

@@ -68,6 +68,9 @@ const char *panel_why_not_reused(const Node *sum);
 /* Its NODE_SOLVE, which is then its only root, or NULL. */
 const Node *sweep_solve(const Sweep *sweep);
 
+/* Its NODE_EXTERN_PRODUCT, or NULL. Such a sweep is the caller's work, and has a phase to itself. */
+const Node *sweep_extern(const Sweep *sweep);
+
 bool sweep_loads(const Sweep *sweep, const Node *value);
 
 /* Whether an earlier part of the sweep has brought the array on chip. */

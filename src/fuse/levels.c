@@ -137,6 +137,7 @@ static int level_of_operands(const Plan *plan, const Node *node) {
             MAX(level_in_memory(plan, node->operands[0]), level_after_readers(plan, node->operands[0], node));
         return MAX(base, readiness(plan, node->operands[1])->ready_same);
     }
+    case NODE_EXTERN_PRODUCT: return level_in_memory(plan, node->operands[0]);
     case NODE_SOLVE:
         return MAX(readiness(plan, node->operands[0])->ready_any,
                    MAX(readiness(plan, node->operands[1])->ready_any,

@@ -36,10 +36,11 @@ static GPtrArray *unfinished_outer_arrays(const Fuser *fuser, const Region *regi
 
 /* Jumps and updates need an array in memory. One that has no memory of its own, or that other paths may
    leave unstored, gets a copy. So does each user of one `zeros(n)`, which is quicker to write than to read.
- */
+   An extern product needs its operand at one address in every run, so it cannot have the caller's. */
 static void require_memory(Plan *plan, Node **place, const Node *user) {
     Node *value = *place;
-    if (!node_is_array(value) || is_in_memory(plan->fuser, value))
+    const bool may_move = user && user->kind == NODE_EXTERN_PRODUCT && value->kind == NODE_PARAMETER;
+    if (!node_is_array(value) || (is_in_memory(plan->fuser, value) && !may_move))
         return;
     const bool is_shared_fill = node_is_fill(value) && value->use_count > 1;
     if (value->region != plan->region || node_is_view(value) || value->kind == NODE_INDEX || is_shared_fill) {
@@ -62,7 +63,7 @@ static void add_copies(Plan *plan) {
     const GPtrArray *nodes = plan->region->nodes;
     plan->region->nodes = arena_list(plan->fuser->graph->arena);
     FOR_EACH (Node, node, nodes) {
-        if (node->kind == NODE_UPDATE)
+        if (node->kind == NODE_UPDATE || node->kind == NODE_EXTERN_PRODUCT)
             require_memory(plan, &node->operands[0], node);
         if (node->kind == NODE_LOOP)
             require_memory_of_all(plan, node->initial, node);

@@ -1,9 +1,9 @@
 /* The placement of one region's nodes while it is being searched for.
 
-   Time is counted in levels. A level runs its scalars and control nodes in program order, and then one phase.
-   A value can be used within its level only at the same element; any other use waits for the next level. So
-   the longest path gives the fewest phases, and what is left to choose is how late each node runs, and
-   whether a map is stored or worked out again. */
+   Time is counted in levels. A level runs its scalars, control and extern products in program order, and then
+   one phase. A value can be used within its level only at the same element; any other use waits for the next
+   level. So the longest path gives the fewest phases, and what is left to choose is how late each node runs,
+   and whether a map is stored or worked out again. */
 #ifndef BLASFUSE_FUSE_PLAN_H
 #define BLASFUSE_FUSE_PLAN_H
 
@@ -67,7 +67,7 @@ Placement *placement_of(const Fuser *fuser, const Node *node);
 
 /* Whether the node is worked out by a sweep of rank 1 or 2. */
 static inline bool node_is_swept(const Node *node) {
-    return !node_is_control(node) && node_domain(node)->rank > 0;
+    return !node_is_control(node) && node->kind != NODE_EXTERN_PRODUCT && node_domain(node)->rank > 0;
 }
 
 /* A vector that only the sweep which works it out can have without a load. */

@@ -18,6 +18,11 @@ const Node *sweep_solve(const Sweep *sweep) {
     return root && root->kind == NODE_SOLVE ? root : NULL;
 }
 
+const Node *sweep_extern(const Sweep *sweep) {
+    const Node *root = list_last(sweep->roots);
+    return root && root->kind == NODE_EXTERN_PRODUCT ? root : NULL;
+}
+
 bool sweep_loads(const Sweep *sweep, const Node *value) {
     FOR_EACH (Load, load, sweep->loads)
         if (load->value == value)
@@ -255,7 +260,19 @@ static Step *phase_step(Walk *walk, const GPtrArray *gatherings) {
     return phase;
 }
 
+static Step *extern_step(Walk *walk, Node *product) {
+    Step *phase = phase_step(walk, arena_list(walk->arena));
+    Sweep *sweep = new_sweep(walk->arena, &product->shape);
+    g_ptr_array_add(sweep->roots, product);
+    g_ptr_array_add(sweep->loads, ARENA_NEW(walk->arena, Load, product->operands[0], REACH_ANY, NULL));
+    g_ptr_array_add(phase->sweeps, sweep);
+    placement_of(walk->plan->fuser, product->operands[0])->stored = true;
+    return phase;
+}
+
 static Step *single_step(Walk *walk, Node *node) {
+    if (node->kind == NODE_EXTERN_PRODUCT)
+        return extern_step(walk, node);
     if (node_is_control(node)) {
         provide_for(walk, node);
         return ARENA_NEW(walk->arena, Step, .kind = STEP_CONTROL, .node = node);

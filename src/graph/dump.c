@@ -59,6 +59,7 @@ static const char *operation_name(const Node *node) {
         [NODE_UPDATE] = "update",
         [NODE_AXIS_SUM] = "axis_sum",
         [NODE_SPARSE_PRODUCT] = "product",
+        [NODE_EXTERN_PRODUCT] = "extern",
         [NODE_CHECK] = "check",
         [NODE_BLOCK] = "block",
         [NODE_SPARSE_DIAGONAL] = "diagonal",

@@ -51,7 +51,7 @@ typedef struct Port {
     Storage storage;
     bool is_rowmajor;    /* then `shape` and `node` are of its transpose */
     Shape shape;         /* of an array or a sparse matrix; its extents are known at create */
-    Node *node;          /* its NODE_PARAMETER */
+    Node *node;          /* its NODE_PARAMETER; of an extern operator, that is the diagonal */
     Node *default_value; /* a constant for the command to use, or NULL */
 } Port;
 
@@ -82,6 +82,7 @@ typedef enum NodeKind {
                    or not */
     NODE_SPARSE_PRODUCT, /* port, transposed or not, times operands[0]; with the values operands[1], if any */
     NODE_SPARSE_DIAGONAL, /* of port; with the values operands[0], if any */
+    NODE_EXTERN_PRODUCT,  /* port, or its adjoint if transposed, times operands[0] */
     NODE_CHECK,           /* unless operands[0], end the run with `check` and the ints operands[1] and [2] */
     NODE_BLOCK,           /* runs regions[0] */
     NODE_IF,              /* runs regions[0] if operands[0], else regions[1] */
@@ -180,6 +181,11 @@ typedef enum Aim {
 } Aim;
 
 enum { MOST_INPUTS = 12 };
+
+/* One that the caller hands over as an object. The command reads a sparse matrix for either kind. */
+static inline bool port_is_operator(const Port *port) {
+    return port->kind == BF_PARAMETER_SPARSE || port->kind == BF_PARAMETER_EXTERN;
+}
 
 static inline bool node_is_control(const Node *node) {
     return node->kind >= NODE_BLOCK;

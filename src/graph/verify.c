@@ -64,7 +64,7 @@ static void verify_node(Verifier *verifier, Node *node) {
     if (node->kind == NODE_UPDATE)
         expect(verifier, shapes_equal(&first->shape, &node->shape) && node->operands[1]->type == first->type,
                node, "does not match its base");
-    if (node->kind == NODE_SPARSE_PRODUCT)
+    if (node->kind == NODE_SPARSE_PRODUCT || node->kind == NODE_EXTERN_PRODUCT)
         expect(verifier, first->shape.extent[0] == node->port->shape.extent[!node->transposed], node,
                "does not match its matrix");
 }

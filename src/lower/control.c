@@ -197,7 +197,9 @@ static void lower_task(Lowering *lowering, GPtrArray *block, const Task *task) {
     const Group *group = lowering->group;
     switch (task->kind) {
     case TASK_SCALAR: lower_scalar(lowering, block, task->node); break;
-    case TASK_SWEEP: (group ? group_lower_pass : lower_sweep)(lowering, block, task); break;
+    case TASK_SWEEP:
+        (task_extern(task) ? lower_extern : group ? group_lower_pass : lower_sweep)(lowering, block, task);
+        break;
     case TASK_ALL_REDUCE: (group ? group_lower_all_reduce : lower_all_reduce)(lowering, block, task); break;
     case TASK_COPY: (group ? group_lower_pass : lower_copy)(lowering, block, task); break;
     case TASK_FETCH: lower_fetch(lowering, block, task); break;

@@ -2,7 +2,7 @@
    that more than one kernel uses. */
 #include "lower/lowering.h"
 
-static IrExpr *frame_value(const Lowering *lowering, const IrField *field) {
+IrExpr *frame_value(const Lowering *lowering, const IrField *field) {
     return ir_expr(lowering->arena, (IrExpr){.kind = IR_FRAME, .type = field->type, .field = field}, NULL);
 }
 
@@ -12,7 +12,7 @@ static void store_in_frame(Lowering *lowering, GPtrArray *block, const IrField *
 }
 
 void stage_set(Lowering *lowering, GPtrArray *block, int stage) {
-    if (lowering->schedule->is_staged)
+    if (lowering->stage)
         store_in_frame(lowering, block, lowering->stage, ir_int32(lowering->arena, stage));
 }
 
@@ -156,7 +156,10 @@ void connect_kernels(Lowering *lowering) {
     FOR_EACH (KernelLowering, kernel, lowering->kernels) {
         add_stores(lowering, kernel->body, fields);
         GPtrArray *block = prologue(lowering, kernel, first, fields);
-        g_ptr_array_extend(block, kernel->body, NULL, NULL);
+        if (kernel == first && schedule_resumes(lowering->schedule))
+            block = make_resumable(lowering, block, kernel->body);
+        else
+            g_ptr_array_extend(block, kernel->body, NULL, NULL);
         kernel->body = block;
     }
 }

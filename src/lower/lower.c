@@ -26,13 +26,14 @@ DeviceCode *lower_schedule(const Schedule *schedule, const char *symbol) {
                          .shared_by_key = arena_table(arena, NULL, NULL),
                          .inlined = arena_table(arena, NULL, NULL),
                          .accumulators = arena_table(arena, NULL, NULL),
-                         .labels = arena_table(arena, NULL, NULL)};
+                         .labels = arena_table(arena, NULL, NULL),
+                         .stops = arena_table(arena, NULL, NULL)};
     const char *printers_own[] = {"args", "frame", code->arguments.name, code->frame.name};
     for (size_t i = 0; i < G_N_ELEMENTS(printers_own); i++)
         names_take(lowering.names, printers_own[i]);
     lowering.team = variable_new(&lowering, "team", ir_record_type("auto"));
     lowering.team->is_assigned = true;
-    if (schedule->is_staged)
+    if (schedule->is_staged || schedule_resumes(schedule))
         lowering.stage = structure_add(arena, &code->frame, names_take(lowering.names, "stage"),
                                        (IrType){.kind = IR_INT32});
     lower_arguments(&lowering);

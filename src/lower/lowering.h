@@ -43,6 +43,7 @@ typedef struct Lowering {
     GHashTable *inlined;       /* the scalars that are written out at their one use */
     GHashTable *accumulators;  /* IrVariable, by NODE_REDUCE */
     GHashTable *labels;        /* IrStmt, by NODE_BLOCK */
+    GHashTable *stops;         /* the stage of each IrStmt that marks where a resumable kernel stops */
     IrVariable *team;
     Group *group; /* inside a spread loop */
     const IrField *stage;
@@ -76,6 +77,7 @@ IrExpr *team_value(Lowering *lowering);
 IrExpr *leader_test(Lowering *lowering);
 
 /* frame.c */
+IrExpr *frame_value(const Lowering *lowering, const IrField *field);
 void stage_set(Lowering *lowering, GPtrArray *block, int stage);
 
 /* Ends the kernel. `report` is the number of a check and up to two values. */
@@ -83,6 +85,12 @@ void fail_with(Lowering *lowering, GPtrArray *block, IrExpr *const report[3]);
 
 /* Adds each kernel's prologue, and the stores that hand variables on. */
 void connect_kernels(Lowering *lowering);
+
+/* resume.c */
+void lower_extern(Lowering *lowering, GPtrArray *block, const Task *task);
+
+/* The kernel's whole body, which stops at each extern product and goes on from there in its next launch. */
+GPtrArray *make_resumable(Lowering *lowering, const GPtrArray *prologue, const GPtrArray *body);
 
 /* control.c */
 void lower_tasks(Lowering *lowering, GPtrArray *block, const GPtrArray *tasks);

@@ -20,9 +20,10 @@ typedef struct Hoister {
     bool may_keep_order;
 } Hoister;
 
+/* The plan cannot know when an extern operator changes, so each run asks it anew. */
 static bool is_invariant(const Hoister *hoister, const Node *value) {
     if (value->kind == NODE_PARAMETER)
-        return value->port->at_create;
+        return value->port->at_create && value->port->kind != BF_PARAMETER_EXTERN;
     return !value->region || hoister->facts[value->id].invariant;
 }
 
@@ -61,7 +62,7 @@ static bool has_fixed_shape(const Node *node) {
 static bool is_self_contained(const Node *node, const Node *outermost, Facts *facts) {
     facts->costly |= node->port || node->kind == NODE_SHIFT;
     facts->in_order |= node->kind == NODE_CHECK || node->pinned || !has_fixed_shape(node);
-    bool contained = true;
+    bool contained = node->kind != NODE_EXTERN_PRODUCT;
     FOR_EACH_REGION (region, node) {
         contained &= region->target && region->target->position >= outermost->position;
         FOR_EACH (Node, inner, region->nodes)

@@ -67,9 +67,12 @@ static const char *why_control_keeps_order(const Node *loop, const GPtrArray *no
     bool leaves = loop->regions[0]->target && !loop->regions[0]->repeats;
     FOR_EACH (Region, edge, loop->edges)
         exits += !edge->repeats;
-    FOR_EACH (Node, node, nodes)
+    FOR_EACH (Node, node, nodes) {
+        if (node->kind == NODE_EXTERN_PRODUCT)
+            return "an extern operator is called between launches";
         FOR_EACH_REGION (region, node)
             leaves |= region->target && region->target->position < loop->position;
+    }
     return leaves || exits != 1 || loop->edges->len < 2 ? "one can end the loop" : NULL;
 }
 

@@ -10,11 +10,10 @@ static Node *representative(GHashTable *merged, Node *size) {
     return size;
 }
 
-/* A sparse product has the extents of its port. */
-static bool belongs_to_sparse_matrix(const Graph *graph, const Node *size) {
+/* A sparse or extern product has the extents of its port. */
+static bool belongs_to_operator(const Graph *graph, const Node *size) {
     FOR_EACH (Port, port, graph->ports)
-        if (port->kind == BF_PARAMETER_SPARSE &&
-            (port->shape.extent[0] == size || port->shape.extent[1] == size))
+        if (port_is_operator(port) && (port->shape.extent[0] == size || port->shape.extent[1] == size))
             return true;
     return false;
 }
@@ -22,13 +21,13 @@ static bool belongs_to_sparse_matrix(const Graph *graph, const Node *size) {
 static void merge(const Graph *graph, GHashTable *merged, const Requirement *requirement) {
     Node *kept = representative(merged, requirement->left);
     Node *dropped = representative(merged, requirement->right);
-    if (belongs_to_sparse_matrix(graph, dropped) ||
-        (!belongs_to_sparse_matrix(graph, kept) && dropped->formula_length < kept->formula_length)) {
+    if (belongs_to_operator(graph, dropped) ||
+        (!belongs_to_operator(graph, kept) && dropped->formula_length < kept->formula_length)) {
         Node *other = kept;
         kept = dropped;
         dropped = other;
     }
-    if (kept != dropped && !belongs_to_sparse_matrix(graph, dropped))
+    if (kept != dropped && !belongs_to_operator(graph, dropped))
         g_hash_table_insert(merged, dropped, kept);
 }
 

@@ -144,6 +144,7 @@ void primitive_sparse_product(const Node *node, int trial, const SparseArray *ma
                               const Tensor *source, Tensor *result) {
     const bf_type stored_type = values ? node_own_values(node)->type : node->port->type;
     const bf_type entry_type = type_in_precision(node->type, type_is_complex(stored_type));
+    const bool conjugates = node->kind == NODE_EXTERN_PRODUCT && node->transposed;
     for (int64_t row = 0; row < matrix->rows; row++) {
         Summation sum;
         summation_start(&sum, trial, node->type, matrix->row_start[row + 1] - matrix->row_start[row]);
@@ -151,7 +152,8 @@ void primitive_sparse_product(const Node *node, int trial, const SparseArray *ma
             const Number element = tensor_get(source, matrix->column[k], 0);
             const Number entry = values ? tensor_get(values, (int64_t)matrix->value[k], 0)
                                         : number_round(entry_type, sparse_get(matrix, k));
-            summation_add(&sum, product_term(trial, node->type, entry_type, entry, element));
+            summation_add(&sum, product_term(trial, node->type, entry_type, conjugates ? conjl(entry) : entry,
+                                             element));
         }
         result->elements[row] = summation_finish(&sum);
     }

@@ -214,10 +214,11 @@ static const SparseArray *prepared_matrix(Interpreter *interpreter, const Node *
     return *matrix;
 }
 
+/* A product, or else the diagonal. A sparse matrix stands in for an extern operator. */
 static bool run_sparse(Interpreter *interpreter, const Node *node) {
     const SparseArray *matrix = prepared_matrix(interpreter, node);
     Tensor *result = matrix ? allocate_result(interpreter, node) : NULL;
-    const bool is_product = node->kind == NODE_SPARSE_PRODUCT;
+    const bool is_product = node->kind == NODE_SPARSE_PRODUCT || node->kind == NODE_EXTERN_PRODUCT;
     g_autoptr(Tensor) source = is_product ? take(interpreter, &node->operands[0]).tensor : NULL;
     g_autoptr(Tensor) values =
         node_own_values(node) ? take(interpreter, &node->operands[is_product]).tensor : NULL;
@@ -240,6 +241,7 @@ static bool run_node(Interpreter *interpreter, const Node *node) {
     case NODE_REDUCE: return run_reduce(interpreter, node);
     case NODE_AXIS_SUM: return run_axis_sum(interpreter, node);
     case NODE_SOLVE: return run_solve(interpreter, node);
+    case NODE_EXTERN_PRODUCT:
     case NODE_SPARSE_PRODUCT:
     case NODE_SPARSE_DIAGONAL: return run_sparse(interpreter, node);
     case NODE_CHECK:
@@ -315,6 +317,13 @@ static void bind_arguments(Interpreter *interpreter) {
     }
 }
 
+static bool bind_extern_diagonals(Interpreter *interpreter) {
+    FOR_EACH (Port, port, interpreter->graph->ports)
+        if (port->kind == BF_PARAMETER_EXTERN && !run_sparse(interpreter, port->node))
+            return false;
+    return true;
+}
+
 static DenseArray *round_result(Interpreter *interpreter, const Port *port, const DenseArray *given,
                                 const Node *node) {
     const Slot *slot = &interpreter->slots[node->id];
@@ -364,7 +373,8 @@ DenseArray **reference_run_trial(Arena *arena, const Graph *graph, const Argumen
         .error = error,
     };
     bind_arguments(&interpreter);
-    const bool finished = check_requirements(&interpreter) && run_region(&interpreter, graph->top);
+    const bool finished = check_requirements(&interpreter) && bind_extern_diagonals(&interpreter) &&
+                          run_region(&interpreter, graph->top);
     DenseArray **results = finished ? collect_results(&interpreter, arena) : NULL;
     for (int id = 0; id < graph->node_count; id++)
         tensor_release(interpreter.slots[id].tensor);

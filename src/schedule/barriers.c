@@ -107,7 +107,8 @@ static void disown_rows(const Placer *placer, Touches *touches) {
 static void summarise(Placer *placer, const GPtrArray *tasks, Touches *into) {
     FOR_EACH (Task, task, tasks) {
         g_array_set_size(placer->accesses, 0);
-        task_accesses(placer->schedule, task, placer->accesses);
+        if (!task_extern(task))
+            task_accesses(placer->schedule, task, placer->accesses);
         for (guint i = 0; i < placer->accesses->len; i++) {
             const Access *access = &g_array_index(placer->accesses, Access, i);
             into[access->buffer->index] |= touch_of(access);
@@ -165,6 +166,8 @@ static void place_in_tasks(Placer *placer, const GPtrArray *tasks, Touches *pend
         task->waits_for = NULL;
         if (task->kind == TASK_CONTROL) {
             place_in_control(placer, task, pending);
+        } else if (task_extern(task)) { /* it runs between launches */
+            memset(pending, 0, placer->count);
         } else if (task->kind == TASK_ALL_REDUCE) {
             for (guint i = 0; i < placer->count; i++)
                 pending[i] &= task->orders_memory ? 0 : OWN_WRITE | ANY_WRITE;

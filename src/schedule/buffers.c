@@ -18,6 +18,10 @@ static bool has_fixed_address(const Stored *group) {
     return group->port || group->is_kept;
 }
 
+static bool can_swap(const Stored *group) {
+    return !has_fixed_address(group) && !group->is_handed_out;
+}
+
 static bool in_conflict(Stored *a, Stored *b) {
     if (g_hash_table_size(a->conflicts) > g_hash_table_size(b->conflicts))
         return in_conflict(b, a);
@@ -36,6 +40,7 @@ static void merge(Stored *a, Stored *b) {
     a->port = a->port ? a->port : b->port;
     a->is_kept |= b->is_kept;
     a->is_contiguous |= b->is_contiguous;
+    a->is_handed_out |= b->is_handed_out;
     a->takes_turns |= b->takes_turns;
     FOR_EACH_KEY (Stored, other, b->conflicts)
         g_hash_table_add(a->conflicts, other);
@@ -43,6 +48,7 @@ static void merge(Stored *a, Stored *b) {
 
 static bool can_live_in(const Stored *group, const Stored *host) {
     return !host->is_read_only && group->private_to == host->private_to &&
+           !(group->is_handed_out && host->port) &&
            !(group->is_contiguous && host->port && host->port->storage != STORAGE_PLAIN);
 }
 
@@ -91,7 +97,8 @@ static Buffer *find_free_buffer(const GPtrArray *shareable, const Stored *group)
         g_hash_table_add(taken, group_of(other)->buffer);
     FOR_EACH (Buffer, buffer, shareable)
         if (buffer->type == group->value->type && buffer->private_to == group->private_to &&
-            same_layout(&buffer->shape, &group->value->shape) && !g_hash_table_contains(taken, buffer))
+            buffer->can_swap == can_swap(group) && same_layout(&buffer->shape, &group->value->shape) &&
+            !g_hash_table_contains(taken, buffer))
             return buffer;
     return NULL;
 }
@@ -159,7 +166,7 @@ void buffers_assign(Schedule *schedule, Liveness *liveness) {
         stored->buffer = group->buffer;
         stored->buffer->name = stored->buffer->name ? stored->buffer->name : stored->value->name;
         stored->buffer->is_filled = group->is_kept || (group->port && group->port->read);
-        stored->buffer->can_swap = !has_fixed_address(group);
+        stored->buffer->can_swap = can_swap(group);
         g_hash_table_insert(schedule->homes, stored->value, stored->buffer);
     }
 }

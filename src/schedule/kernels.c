@@ -77,7 +77,7 @@ static void measure(Graph *graph, Kernel *kernel, const GPtrArray *tasks) {
 
 static Kernel *add_kernel(Schedule *schedule, GArray *steps, int stage) {
     Arena *arena = schedule->graph->arena;
-    const bf_step launch = {BF_STEP_LAUNCH, (int)schedule->kernels->len, 0};
+    const bf_step launch = {BF_STEP_LAUNCH, .operand = (int)schedule->kernels->len};
     g_array_append_val(steps, launch);
     Kernel *kernel = ARENA_NEW(arena, Kernel, .tasks = arena_list(arena), .stage = stage,
                                .most_threads = STREAMING_THREADS, .work = arena_list(arena));
@@ -145,7 +145,7 @@ static void cut_loop(Cutter *cutter, const Task *task) {
     add_steering(cutter, ARENA_NEW(cutter->arena, Task, .kind = TASK_START_LOOP, .node = task->node));
     go(cutter, head, NULL);
     const guint at = steps->len;
-    const bf_step loop = {BF_STEP_LOOP, head, 0};
+    const bf_step loop = {BF_STEP_LOOP, .operand = head};
     g_array_append_val(steps, loop);
     /* The head is left at once, so that a jump back to it skips the rest of the body. */
     begin_stage(cutter, head);
@@ -196,6 +196,9 @@ static void cut_tasks(Cutter *cutter, const GPtrArray *tasks) {
     FOR_EACH (Task, task, tasks) {
         if (task->kind == TASK_CONTROL && is_team_work(task)) {
             cut_control(cutter, task);
+        } else if (task_extern(task)) {
+            externs_add_step(cutter->schedule, task, cutter->stage);
+            cutter->kernel = NULL;
         } else if (is_team_work(task)) {
             add_team_work(cutter, task);
         } else if (task->kind == TASK_SCALAR && task->node->kind != NODE_CHECK) {
@@ -233,6 +236,8 @@ void kernels_cut(Schedule *schedule) {
         kernel->tasks = run;
         kernel->is_resident = schedule->fusion->aim == AIM_RESIDENT;
         kernel->most_threads = kernel->is_resident ? RESIDENT_THREADS : STREAMING_THREADS;
+        kernel->has_barriers = schedule_resumes(schedule);
+        externs_add_resumptions(schedule, run);
     } else {
         Cutter cutter = {schedule, arena, .stage_count = 1, .stage_after = arena_table(arena, NULL, NULL),
                          .stage_at_head = arena_table(arena, NULL, NULL)};

@@ -93,6 +93,8 @@ static void walk_sweep(const Walk *walk, const Sweep *sweep, GHashTable *live) {
         if (!node_is_array(root))
             continue;
         Stored *result = liveness_stored(liveness, root);
+        if (root->kind == NODE_EXTERN_PRODUCT)
+            result->is_handed_out = liveness_stored(liveness, root->operands[0])->is_handed_out = true;
         FOR_EACH (Load, load, sweep->loads)
             if (!may_overwrite(root, load))
                 conflict(result, liveness_stored(liveness, load->value));

@@ -96,7 +96,7 @@ bool schedule_could_reside(const Schedule *schedule) {
     g_autoptr(Arena) arena = arena_create();
     const Survey survey = survey_schedule(arena, schedule);
     return schedule->fusion->aim == AIM_STREAMING && survey.loops_over_vectors && !survey.has_matrix_sweeps &&
-           !schedule->spreads_dense_turns;
+           !schedule->spreads_dense_turns && schedule->externs->len == 0;
 }
 
 static int saving(const Buffer *buffer, const Survey *survey) {
@@ -135,7 +135,7 @@ static void add_fetch(Schedule *schedule) {
 
 void near_choose(Schedule *schedule) {
     const Aim aim = schedule->fusion->aim;
-    if (aim == AIM_UNFUSED)
+    if (aim == AIM_UNFUSED || schedule->externs->len) /* nothing on chip outlives a launch */
         return;
     g_autoptr(Arena) arena = arena_create();
     Survey survey = survey_schedule(arena, schedule);

@@ -63,7 +63,7 @@ typedef struct Task {
     GPtrArray *items;
     GPtrArray *bodies[2]; /* Task */
     const Region *region;
-    int stage;                            /* where a jump to control that spans kernels goes, or NO_STAGE */
+    int stage;                            /* of a jump to control that spans kernels, of a cut, or NO_STAGE */
     int element_bytes, most_lanes_across; /* of a sweep over a matrix: see bf_sweep_kind */
     int kept_bytes;         /* of shared memory a thread, for two panels that wait for their second use */
     bool orders_memory;     /* an all-reduce makes earlier writes visible */
@@ -99,7 +99,8 @@ typedef struct Schedule {
     GHashTable *homes;  /* of each array that is stored */
     GPtrArray *tasks;   /* before cutting */
     GPtrArray *kernels;
-    bool is_staged;
+    GPtrArray *externs;                /* the Tasks that are extern products, in program order */
+    bool is_staged;                    /* without fusion */
     bool has_spread_loops;             /* in the run */
     bool spreads_dense_turns;          /* one of those has no sparse matrix */
     GPtrArray *spreads_on_chip;        /* Task: those with turn arrays */
@@ -131,6 +132,16 @@ Node *buffer_stored_rows(Graph *graph, const Buffer *buffer);
 
 /* Its NODE_SOLVE, or NULL. */
 const Node *task_solve(const Task *task);
+
+/* Its NODE_EXTERN_PRODUCT, or NULL. */
+static inline const Node *task_extern(const Task *task) {
+    return task->kind == TASK_SWEEP ? sweep_extern(task->sweep) : NULL;
+}
+
+/* Whether the run is one kernel that stops for each extern product, and is launched again to go on. */
+static inline bool schedule_resumes(const Schedule *schedule) {
+    return schedule->externs->len > 0 && !schedule->is_staged;
+}
 
 /* Where a sweep over a matrix keeps one of its sums or handed values in shared memory, in bytes for each
    thread of the block. For NULL, how much it needs in all. */

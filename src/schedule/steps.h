@@ -13,6 +13,7 @@ typedef struct Stored {
     const Node *private_to; /* as in Buffer */
     bool is_kept, is_read_only, takes_turns;
     bool is_contiguous; /* a device function writes it through a plain pointer */
+    bool is_handed_out; /* to an extern operator, whose recorded work knows it by its address */
     Buffer *buffer;
 } Stored;
 
@@ -55,6 +56,13 @@ void spread_arrange(Schedule *schedule, const GPtrArray *tasks);
 void turns_choose_arrays(Schedule *schedule, Task *spread);
 void near_choose(Schedule *schedule);
 void barriers_place(Schedule *schedule);
+void externs_find(Schedule *schedule);
 void kernels_cut(Schedule *schedule);
+
+/* Adds the step that makes this call, for a kernel that has stopped at `stage`. */
+void externs_add_step(Schedule *schedule, const Task *task, int stage);
+
+/* Adds the steps that follow the first launch of a fused run, and gives each call its stage. */
+void externs_add_resumptions(Schedule *schedule, const GPtrArray *run);
 
 #endif

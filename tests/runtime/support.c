@@ -54,7 +54,7 @@ bf_status fetch_layout(const bf_sparse *matrix, const bf_csr *shape, bool transp
     const bf_layout_use layouts[] = {
         {.transposed = transposed, .offset = offsetof(layout_arguments, matrix)}};
     const bf_kernel kernels[] = {{"show_layout", show_layout, BF_WARP, .useful_threads = 2}};
-    const bf_step prepare[] = {{BF_STEP_LAUNCH, 0, 0}};
+    const bf_step prepare[] = {{.kind = BF_STEP_LAUNCH}};
     const bf_program program = {
         BF_ABI_VERSION,
         "layout",

@@ -56,7 +56,7 @@ static const bf_parameter call[] = {
 };
 static const bf_check checks[] = {{BF_ASSERTION_FAILED, "scale.blas:3: negative", {"alpha"}}};
 static const bf_kernel kernels[] = {{"scale", scale, 128, .useful_threads = M}};
-static const bf_step steps[] = {{BF_STEP_LAUNCH, 0, 0}};
+static const bf_step steps[] = {{.kind = BF_STEP_LAUNCH}};
 static const bf_program program = {
     BF_ABI_VERSION,
     "scale",

@@ -46,7 +46,7 @@ static const bf_check checks[] = {
     {BF_OUT_OF_RANGE, "no such choice", {NULL, "choice"}},
 };
 static const bf_buffer buffers[] = {{BF_F64, RIGHT, AT(buffer)}};
-static const bf_step prepare[] = {{BF_STEP_LAUNCH, 0, 0}};
+static const bf_step prepare[] = {{.kind = BF_STEP_LAUNCH}};
 
 static bf_formula formulas[] = {
     [N] = {BF_FORMULA_ARGUMENT, N, 0},         [LEFT] = {BF_FORMULA_ARGUMENT, LEFT, 0},

@@ -76,9 +76,9 @@ static const bf_kernel kernels[] = {KERNEL(start), KERNEL(enter),  KERNEL(inner)
                                     KERNEL(next),  KERNEL(finish), KERNEL(hang)};
 
 #define LAUNCH(kernel)                                                                                       \
-    { BF_STEP_LAUNCH, kernel, 0 }
+    { BF_STEP_LAUNCH, kernel, 0, 0 }
 #define LOOP(stage, length)                                                                                  \
-    { BF_STEP_LOOP, stage, length }
+    { BF_STEP_LOOP, stage, length, 0 }
 
 static bf_status run(const bf_step *steps, int step_count, int64_t count) {
     const bf_program program = {

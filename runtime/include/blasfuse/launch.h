@@ -5,7 +5,7 @@
 #include <blasfuse/layout.h>
 
 /* Raise it with any change to this file, layout.h or program.h. */
-#define BF_ABI_VERSION 2
+#define BF_ABI_VERSION 3
 
 enum {
     BF_WARP = 32,
@@ -46,6 +46,7 @@ typedef struct bf_launch {
     int multiprocessors;
     int can_meet;       /* all blocks of every kernel that would like to wait for each other run at once */
     int prepares_again; /* the prepare kernel runs before a call, in case a matrix has changed */
+    int resumes;        /* this is not the first launch of a run */
 } bf_launch;
 
 /* A part of each block's shared memory. The compiler lays out every record among the arguments on 8 bytes. */

@@ -35,6 +35,7 @@ typedef enum bf_parameter_kind {
     BF_PARAMETER_PACKED,  /* a pointer; `rows` counts all the elements */
     BF_PARAMETER_MATRIX,  /* a pointer, and 8 bytes later the leading dimension */
     BF_PARAMETER_SPARSE,  /* unless the offset is 0, its count of nonzeros; and see bf_layout_use */
+    BF_PARAMETER_EXTERN,  /* a pointer to its diagonal; `read` says whether kernels use that */
 } bf_parameter_kind;
 
 typedef struct bf_parameter {
@@ -125,14 +126,27 @@ typedef struct bf_kernel {
     int useful_threads; /* formula: more threads than this would have no work; 0 asks for one warp */
 } bf_kernel;
 
+/* One place where the script multiplies by an extern operator, from one of the plan's buffers to another. */
+typedef struct bf_extern_call {
+    int parameter; /* of creation */
+    bool adjoint;
+    int x_offset, y_offset; /* of the pointers in the argument structure */
+    const char *place;      /* in the script */
+} bf_extern_call;
+
+/* Kernels steer the steps through the stage, which is the int at the frame's start. */
 typedef enum bf_step_kind {
     BF_STEP_LAUNCH, /* kernels[operand] */
-    BF_STEP_LOOP,   /* repeat the next `length` steps while the int at the frame's start equals `operand` */
+    BF_STEP_LOOP,   /* repeat the body while the stage is from `operand` to `operand + span` */
+    BF_STEP_IF,     /* the same test, once */
+    BF_STEP_EXTERN, /* externs[operand] */
 } bf_step_kind;
 
 typedef struct bf_step {
     bf_step_kind kind;
-    int operand, length;
+    int operand;
+    int length; /* of its body: the steps that follow it */
+    int span;
 } bf_step;
 
 #define BF_TABLE(type)                                                                                       \
@@ -156,8 +170,9 @@ typedef struct bf_program {
     BF_TABLE(bf_check) checks;
     BF_TABLE(bf_requirement) requirements;
     BF_TABLE(bf_kernel) kernels;
-    BF_TABLE(bf_step) prepare;   /* launches only: at create, and again if a matrix changes */
-    BF_TABLE(bf_step) steps;     /* only the first, a launch, reads the arguments of the call */
+    BF_TABLE(bf_step) prepare; /* launches only: at create, and again if a matrix changes */
+    BF_TABLE(bf_step) steps;   /* only the first, a launch, reads the arguments of the call */
+    BF_TABLE(bf_extern_call) externs;
     BF_TABLE(bf_spread) spreads; /* of that first step */
     BF_TABLE(bf_turn_array) turn_arrays;
     BF_TABLE(bf_pattern_use) patterns;

@@ -16,6 +16,7 @@ typedef enum bf_status {
     BF_ASSERTION_FAILED,
     BF_OUT_OF_RANGE, /* an index, a slice, a size or a divisor in the script */
     BF_LOOP_LIMIT,
+    BF_OPERATOR_FAILED, /* a function of a bf_operator */
 } bf_status;
 
 /* Element types. In C: double, float, int64_t, bool, an enum of 32 bits, bf_c64 and bf_c32. */
@@ -61,6 +62,27 @@ typedef struct bf_csr {
 } bf_csr;
 
 typedef struct bf_sparse bf_sparse;
+
+/* Puts y = A*x on `stream`, which is a cudaStream_t. x and y are device arrays that do not overlap, and all
+   of y must be written. Any result but 0 ends the call that it serves with BF_OPERATOR_FAILED. */
+struct CUstream_st;
+typedef int bf_product_function(void *ctx, const void *x, void *y, struct CUstream_st *stream);
+
+enum {
+    /* The functions can be captured into a CUDA graph. _create then records them, and loops stay on the GPU.
+       Without it the host calls them for each product, and _enqueue is refused. */
+    BF_CAPTURABLE = 1 << 16,
+};
+
+/* An operator that is bound to `extern`. What the script does not use may be NULL. _create copies this
+   structure; what it points to must outlive the plan. */
+typedef struct bf_operator {
+    void *ctx;
+    bf_product_function *apply;
+    bf_product_function *adjoint; /* the conjugate transpose */
+    const void *diag;             /* a device array, which each run reads anew */
+    unsigned flags;
+} bf_operator;
 
 /* How a matrix is stored. The words are for people, and may change between versions. */
 typedef struct bf_sparse_description {
