@@ -30,6 +30,11 @@ static void add_alternative(Arena *arena, Forecast *forecast, const Export *expo
         forecast->alternatives,
         ARENA_NEW(arena, Alternative, .name = export->schedule->is_staged ? "no-fuse" : team_name(team),
                   .export = export, .model = model_of_team(arena, export->schedule, problem, team)));
+    Alternative *added = list_last(forecast->alternatives);
+    FOR_EACH (Node, groups, export->schedule->graph->unspread)
+        added->leaves_to_spread |=
+            export->program->team == BF_TEAM_RESIDENT && model_size(&added->model, groups) > 0;
+    added->model.fits &= !added->leaves_to_spread;
 }
 
 Forecast forecast_export(Arena *arena, const Export *export, const Export *unfused, const Problem *problem) {

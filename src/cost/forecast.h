@@ -22,6 +22,7 @@ typedef struct Alternative {
     const char *name; /* of its team, or "no-fuse" */
     const Export *export;
     Model model;
+    bool leaves_to_spread; /* so it is not for this problem, and does not count as fitting */
     Cost cost;
 } Alternative;
 

@@ -28,7 +28,7 @@ static bool extent_varies(const Shape *shape) {
 static Cost cost_of_spread_work(const Model *model, const Shape *shape, Work work) {
     const Card *card = model->card;
     const Node *loop = model->spread;
-    const double groups = MAX(model_size(model, loop->operands[1]), 1);
+    const double groups = MAX(1, model_size(model, loop->operands[1]));
     const double turns =
         model_size(model, loop->operands[0]->is_size ? loop->operands[0] : loop->operands[1]);
     const double waits = ceil(model_elements(model, shape) / loop->lanes / BF_BATCH);
@@ -128,6 +128,10 @@ static void add_loads(const Model *model, Work *work, const Sweep *sweep, bool k
 static void add_product(const Model *model, Work *work, const Sweep *sweep, const Node *product) {
     const SparseFigures matrix = model_matrix(model, product->port);
     const double cached = model_cached_share(model, product);
+    if (model->spread) { /* all turns read the one matrix */
+        work->cache_bytes += matrix.bytes;
+        return;
+    }
     work->read_bytes += (1 - cached) * matrix.bytes;
     work->shared_bytes += cached * matrix.bytes;
     if (product->kind != NODE_SPARSE_PRODUCT)

@@ -31,8 +31,18 @@ static Home home_on_chip(const char *name, Level level, double share, bool is_pu
     return share == 0 ? (Home){name, LEVEL_GLOBAL, 1, false} : (Home){name, level, share, is_published};
 }
 
+static bool is_turn_array(const Schedule *schedule, const Buffer *buffer) {
+    FOR_EACH (Task, loop, schedule->spreads_on_chip)
+        FOR_EACH (TurnArray, array, loop->turn_arrays)
+            if (array->buffer == buffer && !array->slice)
+                return true;
+    return false;
+}
+
 static Home home_of_stored(const Model *model, const Node *array) {
     const Buffer *buffer = schedule_home(model->schedule, array);
+    if (is_turn_array(model->schedule, buffer))
+        return (Home){array->name, LEVEL_SHARED, NAN, false};
     const bool is_written = buffer->port ? buffer->port->written : !buffer->is_filled;
     return home_on_chip(array->name, model->team == BF_TEAM_STREAMING ? LEVEL_SHARED : LEVEL_REGISTERS,
                         model->near_shares[buffer->index], buffer->is_published && is_written);

@@ -161,7 +161,9 @@ static void print_forecast(const Printer *printer, const Report *report) {
             report->plan && alternative == forecast_of_team(forecast, report->plan->taken.team);
         const bool is_best = alternative == fastest && forecast_of_team(forecast, BF_TEAM_GRID);
         SAY(printer, 1, "%-10s %s%s%s", alternative->name,
-            alternative->model.fits ? cost_text(printer->arena, alternative->cost) : "does not fit on chip",
+            alternative->model.fits         ? cost_text(printer->arena, alternative->cost)
+            : alternative->leaves_to_spread ? "would run the turns of a forall in order"
+                                            : "does not fit on chip",
             is_best ? "  <- the fastest" : "",
             !is_taken ? ""
             : is_best ? ", and the plan's"

@@ -28,6 +28,8 @@ const Problem *problem_of(Arena *arena, const Export *export, const int64_t *siz
     SparseFigures *matrices = ARENA_ARRAY(arena, SparseFigures, ports->len);
     FOR_EACH (Port, port, ports) {
         values[port_at] = sizes && port->kind == BF_PARAMETER_SIZE ? *sizes++ : -1;
+        if (matrix && port->kind == BF_PARAMETER_SPARSE && !isnan(matrix->nonzeros))
+            values[port_at] = (int64_t)matrix->nonzeros;
         matrices[port_at] = matrix ? *matrix : sparse_figures(NULL, port->type, NULL);
     }
     return ARENA_NEW(arena, Problem, values, matrices);

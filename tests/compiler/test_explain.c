@@ -199,6 +199,18 @@ static void assert_forall_runs(const char *body, const char *how) {
     assert_explains(script, pattern);
 }
 
+TEST(a_resident_team_is_only_for_turns_that_are_not_spread) {
+    g_autoptr(Arena) arena = arena_create();
+    const char *script =
+        "export def f(A: sparse[n, n], inout X: matrix[n, count]) {\n"
+        "    forall s in 0:count { x = X[:, s]; while sum(x) > 1 { x = A*x }; X[:, s] = x }\n}";
+    assert_matches(reports_as_text(arena, reports_of(arena, script, false, (int64_t[]){100, 1000})),
+                   "*side by side*shared memory: x (as much as fits)*cluster    would run the turns of a "
+                   "forall in order*");
+    assert_matches(reports_as_text(arena, reports_of(arena, script, false, (int64_t[]){100, 1})),
+                   "*too few to spread*f_resident runs*");
+}
+
 TEST(says_how_a_forall_runs) {
     const char *on_threads = "side by side, each on a thread";
     const char *on_warps = "side by side, each on a warp";
@@ -239,6 +251,7 @@ int main(void) {
         IN_SCRATCH_FOLDER(leads_from_the_library_to_the_users_line),
         cmocka_unit_test(says_where_arrays_live),
         cmocka_unit_test(a_short_inner_loop_fuses_with_what_is_around_it),
+        cmocka_unit_test(a_resident_team_is_only_for_turns_that_are_not_spread),
         cmocka_unit_test(says_how_a_forall_runs),
         cmocka_unit_test(draws_passes_and_what_they_hand_on),
         cmocka_unit_test(explains_random_scripts),
