@@ -266,6 +266,8 @@ Value linear_from_functions(Checker *checker, Location location, Value apply, Va
 Value linear_from_stencil(Checker *checker, Location location, const Stencil *stencil, const Shape *vectors);
 Value linear_convert(Checker *checker, Location location, Value value, bf_type type);
 Value linear_to_matrix(Checker *checker, Location location, Value value);
+/* The part of an operator that the window shows, as dense numbers; no value if it can only be applied. */
+Value linear_part(Checker *checker, Location location, Value value, Window window, Shape shape);
 Type linear_type(const Operator *linear);
 
 /* columns.c: `map` times a dense matrix, stored. */

@@ -373,6 +373,33 @@ Value linear_diagonal(Checker *checker, Location location, Value value) {
     return linear->diagonal;
 }
 
+Value linear_part(Checker *checker, Location location, Value value, Window window, Shape shape) {
+    Builder *builder = &checker->builder;
+    const Operator *linear = value.linear;
+    check_count_step(checker, location);
+    if (value.kind == VALUE_DATA)
+        return value_rank(value) ? value_of(build_view(builder, value.node, window, shape, true)) : value;
+    if (linear->kind == OPERATOR_DIAGONAL)
+        return linear_part(checker, location, linear_to_matrix(checker, location, value), window, shape);
+    if (linear->kind == OPERATOR_SPARSE) {
+        Node *all = build_all_entries(builder, linear->port);
+        all = linear->transposed ? build_transpose(builder, all) : all;
+        return converted(checker, location, linear,
+                         linear_part(checker, location, value_of(all), window, shape));
+    }
+    if (linear->kind != OPERATOR_CONJUGATE && linear->kind != OPERATOR_CONVERTED &&
+        linear->kind != OPERATOR_COMBINED)
+        return (Value){0};
+    const Value left = linear_part(checker, location, linear->left, window, shape);
+    if (left.kind == VALUE_NONE)
+        return left;
+    if (linear->kind != OPERATOR_COMBINED)
+        return linear->kind == OPERATOR_CONJUGATE ? complex_conjugate(checker, location, left)
+                                                  : converted(checker, location, linear, left);
+    const Value right = linear_part(checker, location, linear->right, window, shape);
+    return right.kind == VALUE_NONE ? right : check_binary(checker, location, linear->sign, left, right);
+}
+
 Value linear_to_matrix(Checker *checker, Location location, Value value) {
     if (value.kind != VALUE_OPERATOR)
         return value;

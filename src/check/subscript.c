@@ -113,7 +113,22 @@ static void select_part(Checker *checker, const Expr *whole, const Shape *source
     }
 }
 
+static Value subscript_operator(Checker *checker, const Expr *expr, Value source) {
+    const Type type = type_of(checker, source);
+    Window window;
+    Shape shape;
+    select_part(checker, expr, &type.shape, &window, &shape);
+    const Value part = linear_part(checker, expr->location, source, window, shape);
+    if (part.kind == VALUE_NONE)
+        check_fail(checker, expr->location,
+                   "'%s' can only be applied; indexing needs a stored matrix, or a sum or multiple of such",
+                   check_quote(checker, expr->left));
+    return part;
+}
+
 Value check_subscript(Checker *checker, const Expr *expr, Value source) {
+    if (source.kind == VALUE_OPERATOR)
+        return subscript_operator(checker, expr, source);
     if (source.kind != VALUE_DATA)
         check_fail(checker, expr->location, "'%s' is %s, which cannot be indexed",
                    check_quote(checker, expr->left), value_text(checker, source));

@@ -189,12 +189,36 @@ static Window compose(Builder *builder, const Node *inner, const Window *outer) 
     return window;
 }
 
+static Node *build_entries(Builder *builder, Node *matrix, Node *rows, Node *columns) {
+    return build_node(builder, (Node){.kind = NODE_MAP,
+                                      .op = OP_ENTRY,
+                                      .type = matrix->type,
+                                      .shape = rows->shape,
+                                      .operands = {matrix, rows, columns}});
+}
+
+/* The indices are made outside all loops, whose passes they would seem to enlarge. */
+Node *build_all_entries(Builder *builder, const Port *sparse) {
+    Builder outermost = *builder;
+    outermost.region = builder->graph->run->regions[0];
+    Node *indices[2];
+    for (int axis = 0; axis < 2; axis++)
+        indices[axis] = build_broadcast(
+            builder, build_index(&outermost, 0, shape_of_axis(&sparse->shape, axis)), axis, sparse->shape);
+    return build_entries(builder, sparse->node, indices[0], indices[1]);
+}
+
 Node *build_view(Builder *builder, Node *source, Window window, Shape shape, bool pinned) {
     if (source->kind == NODE_VIEW)
         return build_view(builder, source->operands[0], compose(builder, source, &window), shape,
                           pinned || source->pinned);
     if (window_covers_exactly(builder, source, &window, &shape))
         return source;
+    /* So that only the entries that are wanted are looked up, however large the slice that they are from. */
+    if (node_is_map(source, OP_ENTRY) && source->shape.rank == 2)
+        return build_entries(builder, source->operands[0],
+                             build_view(builder, source->operands[1], window, shape, pinned),
+                             build_view(builder, source->operands[2], window, shape, pinned));
     if (without_fill(source) != source)
         return build_fill(builder, without_fill(source), shape);
     return build_node(builder, (Node){.kind = NODE_VIEW,

@@ -37,6 +37,10 @@ Node *build_fill(Builder *builder, Node *value, Shape shape);
 Window window_identity(Builder *builder, int rank);
 bool window_covers_exactly(Builder *builder, const Node *source, const Window *window, const Shape *shape);
 Node *build_view(Builder *builder, Node *source, Window window, Shape shape, bool pinned);
+
+/* The sparse matrix as a dense one, to take views of. */
+Node *build_all_entries(Builder *builder, const Port *sparse);
+
 Node *build_update(Builder *builder, Node *base, Window window, Node *value);
 Node *build_transpose(Builder *builder, Node *matrix);
 Node *build_diagonal(Builder *builder, Node *matrix);

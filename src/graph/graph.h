@@ -72,7 +72,7 @@ typedef enum NodeKind {
     NODE_RESHAPE,   /* operands[0], in column-major order */
     NODE_SHIFT, /* the vector operands[0], at each index plus operands[1]. Each run of operands[2] elements is
                    a ring, which that goes round at most once; without it, any element stands for those
-                   outside */
+                   outside, unless the node is the longer: then they are zeros */
     NODE_UPDATE,       /* operands[0], with operands[1] in the place of window */
     NODE_REDUCE,       /* reduction of all operands[0] */
     NODE_AXIS_SUM,     /* the matrix operands[0], summed along `axis` */

@@ -33,6 +33,7 @@
     X(EXPONENT, "exponent", 1, NULL, 8)                                                                      \
     X(LDEXP, "ldexp", 2, NULL, 8)                                                                            \
     X(RANDOM, "random", 2, NULL, 16)                                                                         \
+    X(ENTRY, "entry", 3, NULL, 256) /* of a sparse port's node, at a row and a column */                     \
     X(COMPLEX, "make_complex", 2, NULL, 0)                                                                   \
     X(REAL, "real", 1, NULL, 0)                                                                              \
     X(IMAG, "imag", 1, NULL, 0)                                                                              \

@@ -32,7 +32,7 @@ static void verify_flow(Verifier *verifier, const GPtrArray *values, const GPtrA
 
 static void verify_map(Verifier *verifier, const Node *map) {
     const bool mixes_types = map->op == OP_CONVERT || map->op == OP_ISFINITE || map->op == OP_EXPONENT ||
-                             map->op == OP_LDEXP || map->op == OP_RANDOM;
+                             map->op == OP_LDEXP || map->op == OP_RANDOM || map->op == OP_ENTRY;
     for (int i = 0; i < 3; i++) {
         const Node *operand = map->operands[i];
         expect(verifier, (operand != NULL) == (i < op_info(map->op)->arity), map,

@@ -144,7 +144,22 @@ static IrExpr *index_element(Lowering *lowering, const Node *node, IrExpr *index
     return IR_OPERATION(arena, OP_CONVERT, ir_value_type(BF_INT), index);
 }
 
+/* The source may be empty, so nothing of it is loaded ahead. */
+static IrExpr *padded_element(const Body *body, const Node *source, IrExpr *index) {
+    Arena *arena = body->lowering->arena;
+    Body on_demand = *body;
+    on_demand.loads = NULL;
+    IrExpr *own = narrowed(arena, index);
+    IrExpr *element = body_element(&on_demand, source, (IrExpr *[2]){own});
+    return IR_OPERATION(arena, OP_WHERE, element->type,
+                        IR_HELPER(arena, "bf_is_inside", ir_value_type(BF_BOOL), own,
+                                  scalar_value(body->lowering, source->shape.extent[0])),
+                        element, ir_constant(arena, element->type, 0));
+}
+
 static IrExpr *shifted_element(Body *body, const Node *node, IrExpr *index) {
+    if (node->shape.extent[0] != node->operands[0]->shape.extent[0])
+        return padded_element(body, node->operands[0], index);
     Lowering *lowering = body->lowering;
     Arena *arena = lowering->arena;
     IrExpr *own = narrowed(arena, index);

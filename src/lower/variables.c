@@ -153,6 +153,8 @@ IrExpr *scalar_value(Lowering *lowering, const Node *scalar) {
     }
     if (scalar->kind == NODE_PARAMETER && !scalar->port)
         return IR_HELPER(arena, "bf_multiprocessors", ir_value_type(BF_INT), team_value(lowering));
+    if (scalar->kind == NODE_PARAMETER && scalar->port->kind == BF_PARAMETER_SPARSE && scalar->type != BF_INT)
+        return argument_value(lowering, layout_use(lowering, scalar)->field);
     if (scalar->kind == NODE_PARAMETER && scalar->port->written)
         return ir_element(arena, port_field(lowering, scalar->port, 1), ir_int32(arena, 0));
     if (scalar->kind == NODE_PARAMETER)

@@ -60,7 +60,7 @@ static bool has_fixed_shape(const Node *node) {
 }
 
 static bool is_self_contained(const Node *node, const Node *outermost, Facts *facts) {
-    facts->costly |= node->port || node->kind == NODE_SHIFT;
+    facts->costly |= node->port || node->kind == NODE_SHIFT || node_is_map(node, OP_ENTRY);
     facts->in_order |= node->kind == NODE_CHECK || node->pinned || !has_fixed_shape(node);
     bool contained = node->kind != NODE_EXTERN_PRODUCT;
     FOR_EACH_REGION (region, node) {

@@ -9,6 +9,7 @@ void optimize_graph(Graph *graph, Aim aim) {
     if (aim != AIM_UNFUSED) {
         spread_foralls(graph, aim);
         unroll_loops(graph);
+        view_paddings(graph);
         rotate_loops(graph);
         prune_graph(graph);
     }

@@ -27,6 +27,9 @@ void spread_foralls(Graph *graph, Aim aim);
 const char *forall_why_in_order(Arena *arena, const Node *loop);
 void forall_mark_spanning(Arena *scratch, const Node *loop);
 
+/* Turns a vector that is only padded with zeros into a view. */
+void view_paddings(Graph *graph);
+
 /* Writes out inner loops of a few turns. */
 void unroll_loops(Graph *graph);
 

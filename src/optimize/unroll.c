@@ -5,7 +5,8 @@
 
 #include "support/limits.h"
 
-enum { MOST_TURNS = 4, MOST_NODES_WRITTEN = 400 };
+/* Turns that only map vectors all become one pass, so more of those pay. */
+enum { MOST_TURNS = 4, MOST_MAPPING_TURNS = 16, MOST_NODES_WRITTEN = 400 };
 
 /* A loop that starts each turn with `if not (counter < count) { break }`, and has no other `break`. */
 typedef struct Counted {
@@ -48,18 +49,24 @@ static Counted as_counted(const Node *loop) {
         !node_is_map(holds, OP_LESS) || !counts_from_zero(loop, holds->operands[0]) ||
         holds->operands[1]->kind != NODE_CONSTANT)
         return (Counted){0};
-    return (Counted){exit->owner, exit, (int)CLAMP(holds->operands[1]->value, 0, MOST_TURNS + 1)};
+    return (Counted){exit->owner, exit, (int)CLAMP(holds->operands[1]->value, 0, MOST_MAPPING_TURNS + 1)};
 }
 
 static bool is_worth_unrolling(Arena *scratch, const Node *loop, int count) {
-    if (count < 1 || count > MOST_TURNS || region_loop_depth(loop->region) == 0 ||
+    if (count < 1 || count > MOST_MAPPING_TURNS || region_loop_depth(loop->region) == 0 ||
         region_spread_loop(loop->region))
         return false;
     const GPtrArray *inside = region_all_nodes(scratch, loop->regions[0]);
     bool has_passes = false;
-    FOR_EACH (Node, node, inside)
-        has_passes |= node_domain(node)->rank > 0;
-    return has_passes && count * inside->len <= MOST_NODES_WRITTEN;
+    bool only_maps = true;
+    FOR_EACH (Node, node, inside) {
+        const int rank = node_domain(node)->rank;
+        has_passes |= rank > 0;
+        only_maps &= rank == 0 ||
+                     (node_is_view(node) && !region_is_inside(node_behind_views(node)->region, loop)) ||
+                     (rank == 1 && node->kind == NODE_MAP);
+    }
+    return has_passes && (only_maps || count <= MOST_TURNS) && count * inside->len <= MOST_NODES_WRITTEN;
 }
 
 static GHashTable *carrying(Arena *scratch, const Node *loop, const GPtrArray *values,

@@ -229,10 +229,24 @@ static bool run_sparse(Interpreter *interpreter, const Node *node) {
     return set_tensor(interpreter, node, result);
 }
 
+static bool run_entries(Interpreter *interpreter, const Node *node) {
+    Tensor rule = {TENSOR_MAP, .matrix = prepared_matrix(interpreter, node->operands[0])};
+    if (!rule.matrix)
+        return false;
+    for (int i = 1; i < 3; i++) {
+        const Slot indices = take(interpreter, &node->operands[i]);
+        rule.operands[i] = indices.tensor;
+        rule.scalars[i] = indices.scalar;
+    }
+    return set_rule(interpreter, node, &rule);
+}
+
 /* A guard only allows work to be skipped, so it is not looked at. */
 static bool run_node(Interpreter *interpreter, const Node *node) {
     switch (node->kind) {
-    case NODE_MAP: return run_rule(interpreter, node, TENSOR_MAP);
+    case NODE_MAP:
+        return node->op == OP_ENTRY ? run_entries(interpreter, node)
+                                    : run_rule(interpreter, node, TENSOR_MAP);
     case NODE_INDEX: return run_rule(interpreter, node, TENSOR_INDEX);
     case NODE_RESHAPE: return run_rule(interpreter, node, TENSOR_RESHAPE);
     case NODE_SHIFT: return run_rule(interpreter, node, TENSOR_SHIFT);

@@ -79,10 +79,25 @@ Number map_evaluate(const Node *map, int trial, const Number operands[3]) {
     return (mixes_parts(map) ? round_together_in_trial : round_in_trial)(trial, map->type, value);
 }
 
+static int compare_columns(const void *a, const void *b) {
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+Number sorted_entry(const SparseArray *matrix, Number row, Number column) {
+    const int64_t *start = matrix->row_start + (int64_t)creall(row);
+    const int32_t wanted = (int32_t)creall(column);
+    const int32_t *found = start[1] > start[0] ? bsearch(&wanted, matrix->column + start[0],
+                                                         start[1] - start[0], sizeof wanted, compare_columns)
+                                               : NULL;
+    return found ? sparse_get(matrix, found - matrix->column) : 0;
+}
+
 static Number map_element(const Tensor *map, int64_t row, int64_t column) {
     Number operands[3];
     for (int i = 0; i < 3; i++)
         operands[i] = map->operands[i] ? tensor_get(map->operands[i], row, column) : map->scalars[i];
+    if (map->matrix)
+        return sorted_entry(map->matrix, operands[1], operands[2]);
     return map_evaluate(map->node, map->trial, operands);
 }
 

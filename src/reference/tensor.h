@@ -26,6 +26,7 @@ typedef struct Tensor {
     int64_t extent[2]; /* a vector has one column */
     Number *elements;
     const DenseArray *argument;
+    const SparseArray *matrix; /* for OP_ENTRY; its columns ascend */
     const Node *node;
     int trial;
     struct Tensor *operands[3];
@@ -50,6 +51,9 @@ void tensor_release(Tensor *tensor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tensor, tensor_release)
 
 Number tensor_get(const Tensor *tensor, int64_t row, int64_t column);
+
+/* 0 if it is missing. The columns of each row must ascend. */
+Number sorted_entry(const SparseArray *matrix, Number row, Number column);
 
 /* One element of a NODE_MAP. */
 Number map_evaluate(const Node *map, int trial, const Number operands[3]);

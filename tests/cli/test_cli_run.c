@@ -32,6 +32,19 @@ TEST(runs_on_the_emulator) {
                    "A = [[0.1, 1, 2], [0.2, 2, 4]]\n", "blasfuse: running on *");
 }
 
+TEST(stands_in_for_an_extern_operator) {
+    write_text("twice.blas", "export def twice(A: operator[n, n], inout x: vector[n]) { x = A*(2*x) + 1 }\n");
+    assert_command(
+        "blasfuse run twice.blas --bind A=extern --on emulator 'A=[[4,1],[1,3]]' x=[1,2] --print x", 0,
+        "x = [13, 15]\n", ON_EMULATOR);
+    assert_command(
+        "blasfuse explain twice.blas --bind A=extern", 0,
+        "twice runs as 1 kernel.*pass 2 over [n], by your A.apply*2 passes, 0 barriers, 2 launches*", "");
+    assert_command("blasfuse explain twice.blas --bind A=extern --json", 0, "*\"extern\": \"A.apply\"*", "");
+    assert_command("blasfuse bench twice.blas --bind A=extern A=lap2d:2", 1, "",
+                   "*A is extern, so the time depends on your function*");
+}
+
 TEST(reports_a_failed_run) {
     assert_command("blasfuse run dense.blas --entry pick --on emulator x=[1] i=1", 1, "",
                    ON_EMULATOR "blasfuse: error: dense.blas:2: *");
@@ -133,6 +146,7 @@ TEST(benchmarks) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         WITH_SCRIPTS(runs_on_the_emulator),
+        WITH_SCRIPTS(stands_in_for_an_extern_operator),
         WITH_SCRIPTS(reports_a_failed_run),
         WITH_SCRIPTS(needs_its_inputs_and_one_export),
         WITH_SCRIPTS(checks_expectations),

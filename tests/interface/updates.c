@@ -19,9 +19,9 @@ typedef struct Block {
 } Block;
 
 static const Block ZEROS = {{0, 0, 0, 0}, {{0, 0}, {1, 10}, {0, 0}}};
-static const Block ONES = {{1, 1, 1, 1}, {{11, 11}, {1, 10}, {11, 11}}};
-static const Block GENERAL = {{1, 2, 3, 4}, {{21, 43}, {1, 2.5}, {31, 42}}};
-static const Block SYMMETRIC = {{2, 1, 1, 8}, {{12, 81}, {0.5, 1.25}, {12, 81}}};
+static const Block ONES = {{1, 1, 1, 1}, {{11, 11}, {2, 11}, {11, 11}}};
+static const Block GENERAL = {{1, 2, 3, 4}, {{21, 43}, {3, 4.5}, {31, 42}}};
+static const Block SYMMETRIC = {{2, 1, 1, 8}, {{12, 81}, {1.5, 2.25}, {12, 81}}};
 
 typedef struct Problem {
     cudaStream_t stream;

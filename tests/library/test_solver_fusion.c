@@ -57,10 +57,28 @@ TEST(a_step_has_the_barriers_that_the_manual_gives) {
     }
 }
 
+TEST(block_jacobi_is_set_up_once_and_applied_in_one_pass) {
+    for (int size = 2; size <= 16; size *= 2) {
+        g_autoptr(Arena) arena = arena_create();
+        const Export *export = compiled_export(
+            arena, arena_printf(arena,
+                                "export def f(A: sparse[n, n], b: vector[n], inout x: vector[n]) {\n"
+                                "    cg(A, block_jacobi(A, %d), b, x)\n}",
+                                size));
+        const SparseFigures matrix = {.nonzeros = 5e6, .bytes = 5e7};
+        const Forecast forecast =
+            forecast_export(arena, export, NULL, problem_of(arena, export, (int64_t[]){1000000}, &matrix));
+        assert_int_equal(cost_on(&forecast, BF_TEAM_STREAMING).passes, 4);
+        /* Only a run that sweeps no dense matrix, and so inverts no block, can stay on chip. */
+        assert_non_null(export->resident);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_checks_of_cg_add_no_barrier_and_no_pass),
         cmocka_unit_test(a_step_has_the_barriers_that_the_manual_gives),
+        cmocka_unit_test(block_jacobi_is_set_up_once_and_applied_in_one_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 
 #include <blasfuse/device/all_reduce.cuh>
 #include <blasfuse/device/complex_math.cuh>
+#include <blasfuse/device/entry.cuh>
 #include <blasfuse/device/math.cuh>
 #include <blasfuse/device/panels.cuh>
 #include <blasfuse/device/pattern.cuh>

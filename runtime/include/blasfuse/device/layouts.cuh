@@ -196,12 +196,13 @@ template <class T> BF_FUNCTION T bf_add_chunks(const bf_long_rows &rows, const T
     return sum;
 }
 
-// ---- The main diagonal: each of these leaves `entry` alone unless its part has the entry.
+// ---- One entry: each of these leaves `entry` alone unless its part has it.
 
 template <class Stored>
-BF_FUNCTION void bf_find_in_diagonals(const bf_diagonals &diagonals, unsigned row, Stored &entry) {
+BF_FUNCTION void bf_find_in_diagonals(const bf_diagonals &diagonals, unsigned row, unsigned column,
+                                      Stored &entry) {
     for (int d = 0; d < diagonals.count; d++) {
-        if (diagonals.offset[d] != 0)
+        if (diagonals.offset[d] != static_cast<int>(column - row))
             continue;
         const Stored value = diagonals.mask_bytes
                                  ? bf_diagonal_constant<Stored>(diagonals, d)
@@ -212,18 +213,19 @@ BF_FUNCTION void bf_find_in_diagonals(const bf_diagonals &diagonals, unsigned ro
 }
 
 template <class Stored>
-BF_FUNCTION void bf_find_in_long_row(const bf_long_rows &rows, unsigned row, Stored &entry) {
+BF_FUNCTION void bf_find_in_long_row(const bf_long_rows &rows, unsigned row, unsigned column, Stored &entry) {
     for (long long low = rows.chunk_start[rows.first_chunk[row]],
                    high = rows.chunk_start[rows.first_chunk[row + 1]];
          low < high;) {
         const long long middle = (low + high) / 2;
-        const unsigned column = rows.column[middle];
-        if (column == row)
+        const unsigned found = rows.column[middle];
+        if (found == column)
             entry = static_cast<const Stored *>(rows.value)[middle];
-        (column < row ? low : high) = middle + (column < row);
+        (found < column ? low : high) = middle + (found < column);
     }
 }
 
+// On the main diagonal, for a whole warp.
 template <class Stored>
 BF_FUNCTION void bf_find_in_slices(const bf_layout &layout, unsigned row, Stored &entry) {
     const int length = layout.slices.length[row];
@@ -236,7 +238,7 @@ BF_FUNCTION void bf_find_in_slices(const bf_layout &layout, unsigned row, Stored
                                               : entry;
                           });
     if (length == BF_LONG_ROW)
-        bf_find_in_long_row(layout.long_rows, row, entry);
+        bf_find_in_long_row(layout.long_rows, row, row, entry);
 }
 
 #endif

@@ -161,7 +161,7 @@ BF_FUNCTION Stored bf_diagonal_entry(const bf_sparse_matrix<Stored> &matrix, uns
     Stored entry = 0;
     if (!bf_is_inside(row / BF_WARP * BF_WARP, matrix.layout.rows))
         return entry;
-    bf_find_in_diagonals(matrix.layout.diagonals, row, entry);
+    bf_find_in_diagonals(matrix.layout.diagonals, row, row, entry);
     if (matrix.layout.slices.slice)
         bf_find_in_slices(matrix.layout, row, entry);
     return entry;
