@@ -1,5 +1,5 @@
 /* _run, _enqueue and _wait. Nothing here allocates. */
-#include "plan_state.h"
+#include "loops.h"
 
 #include <string.h>
 
@@ -85,6 +85,8 @@ static bf_status enqueue(bf_plan *plan, const bf_argument *arguments, cudaStream
                          plan->uncapturable, plan->program->name);
     bool capturing;
     BF_TRY(bf_is_capturing(stream, &capturing));
+    if (capturing && plan->has_graph)
+        BF_TRY(bf_loops_allow_capture(plan));
     BF_TRY(start(plan, arguments, BF_SCALARS_ON_DEVICE, capturing, stream));
     if (capturing)
         return BF_OK;

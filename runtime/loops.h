@@ -7,6 +7,9 @@
 /* Needs plan->creation_arguments complete. Every extern operator must be capturable. */
 bf_status bf_loops_create(bf_plan *plan);
 
+/* Refuses a plan whose loops a graph cannot hold. */
+bf_status bf_loops_allow_capture(const bf_plan *plan);
+
 /* The first step must be the last work on `stream`. Where graphs cannot hold loops, the host drives them. */
 bf_status bf_loops_launch(const bf_plan *plan, bool capturing, cudaStream_t stream);
 

@@ -167,6 +167,13 @@ static bf_status extend_capture(const bf_plan *plan, cudaStream_t stream) {
         update_capture_dependencies(stream, &captured.last, NULL, 1, cudaStreamSetCaptureDependencies));
 }
 
+bf_status bf_loops_allow_capture(const bf_plan *plan) {
+    return plan->loops->executable
+               ? BF_OK
+               : BF_REFUSE("the host drives this plan's loops, so it cannot be captured: "
+                           "BLASFUSE_HOST_LOOPS is 1, or the driver lacks conditional nodes");
+}
+
 bf_status bf_loops_launch(const bf_plan *plan, bool capturing, cudaStream_t stream) {
     if (capturing)
         return extend_capture(plan, stream);

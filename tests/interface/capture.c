@@ -3,6 +3,8 @@
 #include "calls.h"
 #include "support.h"
 
+#include <stdio.h>
+
 /* Only a replay says how many turns there are, since the loop's test is on the device. */
 static void expect_replay(cudaGraphExec_t replay, cudaStream_t stream, double *x, size_t count,
                           const int64_t *device_turns, double start, int64_t wanted_turns) {
@@ -46,8 +48,25 @@ static void replays_follow_their_data(cudaStream_t stream, size_t count) {
     grow_destroy(plan);
 }
 
+/* The refusal must leave the caller's capture whole. */
+static void host_loops_are_refused(cudaStream_t stream) {
+    grow_plan *plan = NULL;
+    double *x = device_filled(3, 1);
+    EXPECT_OK(grow_create(&plan, 3, stream));
+    EXPECT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    EXPECT_STATUS(grow_enqueue(plan, x, 0, 64, NULL, stream), BF_INVALID_ARGUMENT, "BLASFUSE_HOST_LOOPS");
+    EXPECT_OK(cudaGraphExecDestroy(end_capture(stream)));
+    grow_destroy(plan);
+}
+
 int main(void) {
     cudaStream_t stream = start_stream();
+    if (!FUSED && host_drives_loops()) {
+        host_loops_are_refused(stream);
+        puts("with BLASFUSE_HOST_LOOPS=1, loops cannot be captured");
+        finish(stream);
+        return EXIT_SKIPPED;
+    }
     replays_follow_their_data(stream, 33);
     replays_follow_their_data(stream, 200000);
     return finish(stream);

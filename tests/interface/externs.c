@@ -63,7 +63,7 @@ static bool host_calls_each_product(unsigned flags) {
     (void)flags;
     return true;
 #else
-    return !(flags & BF_CAPTURABLE) || getenv("BLASFUSE_HOST_LOOPS");
+    return !(flags & BF_CAPTURABLE) || host_drives_loops();
 #endif
 }
 
@@ -248,7 +248,7 @@ static int64_t solves(unsigned flags_of_A, unsigned flags_of_M, int rows, cudaSt
         EXPECT_OK(solve_wait(plan));
         EXPECT(device_element(x, 0) == first);
 #ifndef BF_EMULATOR
-        if (!host_calls_each_product(BF_CAPTURABLE))
+        if (!host_drives_loops())
             expect_replays(plan, b, x, rows, iters, stream);
 #endif
     } else {

@@ -31,6 +31,10 @@ cudaStream_t start_stream(void) {
     return stream;
 }
 
+bool host_drives_loops(void) {
+    return getenv("BLASFUSE_HOST_LOOPS") && strcmp(getenv("BLASFUSE_HOST_LOOPS"), "1") == 0;
+}
+
 void copy_bytes(void *to, const void *from, size_t bytes) {
     EXPECT_OK(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
     EXPECT_OK(cudaStreamSynchronize(NULL));

@@ -18,6 +18,9 @@ bool last_error_has(const char *words);
    as skipped if there is no GPU. */
 cudaStream_t start_stream(void);
 
+/* Whether the environment asks for that. Loops of several kernels cannot be captured then. */
+bool host_drives_loops(void);
+
 /* Memory is freed by finish(), and aligned to no more than `element_bytes`. `host` may be NULL, for zeros. */
 void *device_array(const void *host, size_t count, size_t element_bytes);
 #define DEVICE_COPY(array) device_array(array, sizeof(array) / sizeof *(array), sizeof *(array))
