@@ -46,10 +46,11 @@ static bf_status choose_teams(bf_plan *plan, cudaStream_t stream, bool *fits) {
     return BF_OK;
 }
 
+/* Of those that meet. */
 static int most_blocks(const bf_plan *plan) {
-    int most = 0;
+    int most = 1;
     for (int i = 0; i < plan->program->kernels.count; i++)
-        if (plan->teams[i].blocks > most)
+        if ((plan->teams[i].cooperative || plan->teams[i].is_cluster) && plan->teams[i].blocks > most)
             most = plan->teams[i].blocks;
     return most;
 }
@@ -215,6 +216,7 @@ static bf_status build(bf_plan *plan, const bf_argument *arguments, cudaStream_t
     BF_TRY(choose_teams(plan, stream, fits));
     if (!*fits)
         return BF_OK;
+    bf_plan_sweeps(plan);
     BF_TRY(allocate_device_memory(plan));
     BF_TRY(fill_device_memory(plan, arguments, stream));
     BF_TRY(allocate_report(plan));

@@ -100,6 +100,9 @@ bf_status bf_fail_extern(const bf_plan *plan, const bf_extern_call *call, const 
 bool bf_dense_sweeps_meet(const bf_plan *plan);
 bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_near);
 
+/* Needs the teams. */
+void bf_plan_sweeps(bf_plan *plan);
+
 /* Leaves the team without blocks if the problem does not fit on chip. */
 bf_status bf_choose_resident_team(bf_plan *plan, int index, cudaStream_t stream);
 

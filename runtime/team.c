@@ -3,6 +3,7 @@
 
 enum {
     SMALLEST_SPREAD_BLOCK = 128,
+    LARGEST_PASSING_BLOCK = 256,
     LARGE_DENSE_ROUNDS = 4,
     /* Of shared memory, for near rows. The L1 cache needs the rest: more, if gathers are scattered. */
     NEAR_PERCENT = 85,
@@ -85,10 +86,25 @@ bool bf_dense_sweeps_meet(const bf_plan *plan) {
         const bf_kernel *kernel = &plan->program->kernels.at[i];
         int64_t large =
             (int64_t)LARGE_DENSE_ROUNDS * plan->card.multiprocessors * plan->card.threads_a_multiprocessor;
-        meet |=
-            kernel->sweeps_matrices && (kernel->cooperative || plan->values[kernel->useful_threads] > large);
+        meet |= kernel->sweeps_matrices && !kernel->rounds &&
+                (kernel->cooperative || plan->values[kernel->useful_threads] > large);
     }
     return meet && plan->card.can_cooperate;
+}
+
+/* A power of two from SMALLEST_SPREAD_BLOCK to `most`, so that all multiprocessors have `wanted` threads. */
+static int spread_block_size(const bf_card *card, int64_t wanted, int most) {
+    int threads = SMALLEST_SPREAD_BLOCK;
+    while (threads < most && (int64_t)threads * card->multiprocessors < wanted)
+        threads *= 2;
+    return bf_smaller(threads, most);
+}
+
+static bf_team passing_team(const bf_card *card, int64_t useful_threads, int rounds, int most) {
+    const int64_t wanted = bf_larger(bf_divide_up(useful_threads, rounds), 1);
+    const int threads = spread_block_size(card, wanted, bf_smaller(most, LARGEST_PASSING_BLOCK));
+    return (bf_team){.blocks = bf_smaller(bf_divide_up(wanted, threads), BF_LARGEST_SIZE / threads),
+                     .threads = threads};
 }
 
 bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_near) {
@@ -102,6 +118,12 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_nea
     while (most > BF_WARP && fixed_bytes + kernel->shared_bytes_a_thread * most > card->shared_bytes)
         most /= 2;
     int64_t useful_threads = plan->values[kernel->useful_threads];
+    if (kernel->rounds) {
+        *team = passing_team(card, useful_threads, kernel->rounds, most);
+        return BF_OK;
+    }
+    if (kernel->sweeps_matrices)
+        most = spread_block_size(card, useful_threads / 2, most);
     bool meets = kernel->cooperative || (kernel->sweeps_matrices && bf_plan_launch_header(plan)->can_meet);
     int least = kernel->sweeps_matrices ? most : BF_WARP;
     for (int i = 0; i < plan->program->layouts.count && useful_threads > 0; i++) {
@@ -135,4 +157,25 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_nea
     if (keeps_rows_near)
         keep_rows_near(plan, team);
     return BF_OK;
+}
+
+static bf_sweep_plan *sweep_plan(const bf_plan *plan, const bf_sweep_use *use) {
+    return (bf_sweep_plan *)(plan->creation_arguments + use->offset);
+}
+
+void bf_plan_sweeps(bf_plan *plan) {
+    const bf_sweep_use *uses = plan->program->sweeps.at;
+    for (int i = 0; i < plan->program->sweeps.count; i++) {
+        const bf_sweep_use *use = &uses[i];
+        const bf_team *team = &plan->teams[use->kernel];
+        int64_t size[BF_SWEEP_SIZES];
+        for (int k = 0; k < BF_SWEEP_SIZES; k++)
+            size[k] = plan->values[use->sizes[k]];
+        if (use->counted_by >= 0)
+            size[BF_SWEEP_COLUMNS] =
+                sweep_plan(plan, &uses[use->counted_by])->partial_count[use->counted_axis];
+        *sweep_plan(plan, use) = bf_plan_sweep(
+            use->kind, bf_shape_of_sweep(size[0], size[1], size[2], size[3], size[4], size[5]),
+            (bf_sweep_team){team->blocks, team->threads, bf_plan_launch_header(plan)->can_meet});
+    }
 }

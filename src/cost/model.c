@@ -2,6 +2,7 @@
 #include "cost/cost.h"
 
 #include "graph/band.h"
+#include "schedule/dense.h"
 
 enum {
     /* Here a barrier takes as long as moving thirty vectors, so fusion gives up bytes to save one. */
@@ -44,12 +45,45 @@ bool model_rules_out(const Model *model, const Node *control, int region) {
            model_size(model, control->operands[0]) == region;
 }
 
+static long long whole_size(const Model *model, const Node *size) {
+    const double value = !size ? BF_NO_BOUND : model->problem ? model_size(model, size) : NAN;
+    return isnan(value) ? TYPICAL_EXTENT : (long long)CLAMP(value, 0, BF_NO_BOUND);
+}
+
+/* What the runtime would plan for the whole card. */
+static bf_sweep_plan plan_of(const Model *model, const Task *task) {
+    const Shape *shape = task_shape(task);
+    const Kernel *kernel = list_last(model->schedule->kernels);
+    long long room[2] = {0};
+    FOR_EACH (Node, root, task->sweep->roots)
+        if (root->kind == NODE_PARTIAL_SUMS)
+            room[root->axis] = whole_size(model, root->shape.capacity[1]);
+    return bf_plan_sweep(
+        task->dense->kind,
+        bf_shape_of_sweep(whole_size(model, shape->capacity[0]), whole_size(model, shape->capacity[1]),
+                          whole_size(model, shape->below), whole_size(model, shape->above), room[0], room[1]),
+        (bf_sweep_team){(unsigned)model->card->multiprocessors, kernel->most_threads, true});
+}
+
+bool model_keeps_panels(const Model *model, const Task *task) {
+    return !task->dense || !dense_uses_again(task->dense) || plan_of(model, task).keeps_panels;
+}
+
+static double partial_count(const Model *model, const Node *count, double bound) {
+    const Task *task = model->schedule ? g_hash_table_lookup(model->schedule->counting, count) : NULL;
+    if (task && !isnan(bound))
+        FOR_EACH (Node, root, task->sweep->roots)
+            if (root->shape.extent[1] == count)
+                return plan_of(model, task).partial_count[root->axis];
+    return bound > model->card->multiprocessors ? model->card->multiprocessors : bound;
+}
+
 double model_extent(const Model *model, const Shape *shape, int axis) {
     if (axis >= shape->rank)
         return 1;
     const double bound = model->problem ? model_size(model, shape->capacity[axis]) : TYPICAL_EXTENT;
-    if (shape->extent[axis]->kind == NODE_PARTIAL_COUNT && bound > model->card->multiprocessors)
-        return model->card->multiprocessors;
+    if (shape->extent[axis]->kind == NODE_PARTIAL_COUNT)
+        return partial_count(model, shape->extent[axis], bound);
     return bound < 0 ? 0 : bound;
 }
 
@@ -83,17 +117,6 @@ static bool is_cached(const Model *model, const Node *product) {
 
 double model_cached_share(const Model *model, const Node *product) {
     return is_cached(model, product) ? model->cached_share : 0;
-}
-
-/* Each thread has room for one tile, and a panel is at least a few lines, or a few sectors, wide. */
-bool model_keeps_panels(const Model *model, const Task *task) {
-    enum { SECTOR_BYTES = 32, SECTOR_OF_WIDE_ELEMENTS = 4 };
-    const Sweep *sweep = task->sweep;
-    const Kernel *kernel = list_last(model->schedule->kernels);
-    const int across = sweep->axis ? MAX(SECTOR_BYTES / task->element_bytes, SECTOR_OF_WIDE_ELEMENTS) : 1;
-    const double longest =
-        (double)model->card->multiprocessors * kernel->most_threads * task->unroll / across;
-    return !(model_extent(model, &sweep->shape, sweep->axis) > longest);
 }
 
 Model model_typical(const Graph *graph) {

@@ -82,7 +82,7 @@ static GArray *describe_kernels(Describer *describer) {
         const IrKernel *lowered = describer->code->kernels->pdata[kernel_at];
         append(table, &(bf_kernel){lowered->name, NULL, kernel->most_threads, kernel->has_barriers,
                                    kernel->sweeps_matrices, kernel->shared_bytes,
-                                   kernel->shared_bytes_a_thread, useful});
+                                   kernel->shared_bytes_a_thread, useful, kernel->rounds});
     }
     return table;
 }
@@ -127,6 +127,19 @@ static GArray *describe_spreads(Describer *describer, GArray *arrays) {
     return table;
 }
 
+static GArray *describe_sweeps(Describer *describer) {
+    GArray *table = new_table(describer->arena, sizeof(bf_sweep_use));
+    FOR_EACH (SweepUse, use, describer->code->sweeps) {
+        bf_sweep_use row = {use->kind,       use->kernel,       {0},
+                            use->counted_by, use->counted_axis, use->field->offset};
+        for (int i = 0; i < BF_SWEEP_SIZES; i++)
+            row.sizes[i] =
+                use->sizes[i]->is_size ? formula(describer, use->sizes[i]) : constant_formula(describer, 0);
+        append(table, &row);
+    }
+    return table;
+}
+
 bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     const Schedule *schedule = code->schedule;
     Arena *arena = schedule->graph->arena;
@@ -162,6 +175,7 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
                                         ((IrField *)g_hash_table_lookup(code->near_fields, buffer))->offset});
     const GArray *requirements = describe_requirements(&describer);
     const GArray *kernels = describe_kernels(&describer);
+    const GArray *sweeps = describe_sweeps(&describer);
     const GArray *externs = describe_externs(&describer);
     GArray *turn_arrays = new_table(arena, sizeof(bf_turn_array));
     const GArray *spreads = describe_spreads(&describer, turn_arrays);
@@ -184,5 +198,6 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     SET_TABLE(program->turn_arrays, turn_arrays);
     SET_TABLE(program->patterns, patterns);
     SET_TABLE(program->externs, externs);
+    SET_TABLE(program->sweeps, sweeps);
     return program;
 }

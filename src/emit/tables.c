@@ -93,10 +93,21 @@ static void print_requirement(GString *out, const void *row) {
 
 static void print_kernel(GString *out, const void *row) {
     const bf_kernel *kernel = row;
-    g_string_append_printf(out, "\"%s\", (const void *)%s, %d, %s, %s, %d, %d, %d", kernel->name,
+    g_string_append_printf(out, "\"%s\", (const void *)%s, %d, %s, %s, %d, %d, %d, %d", kernel->name,
                            kernel->name, kernel->most_threads, truth(kernel->cooperative),
                            truth(kernel->sweeps_matrices), kernel->shared_bytes,
-                           kernel->shared_bytes_a_thread, kernel->useful_threads);
+                           kernel->shared_bytes_a_thread, kernel->useful_threads, kernel->rounds);
+}
+
+static void print_sweep(GString *out, const void *row) {
+    const bf_sweep_use *use = row;
+    const bf_sweep_kind *kind = &use->kind;
+    g_string_append_printf(out, "{%d, {%d, %d}, {%d, %d}, %s}, %d, ", kind->along, kind->tile[0],
+                           kind->tile[1], kind->again_tile[0], kind->again_tile[1], truth(kind->is_banded),
+                           use->kernel);
+    for (int i = 0; i < BF_SWEEP_SIZES; i++)
+        g_string_append_printf(out, "%s%d", i ? ", " : "{", use->sizes[i]);
+    g_string_append_printf(out, "}, %d, %d, %d", use->counted_by, use->counted_axis, use->offset);
 }
 
 static void print_step(GString *out, const void *row) {
@@ -143,6 +154,7 @@ void tables_print(GString *out, const bf_program *program, const char *prefix,
         TABLE(spreads, bf_spread, print_spread),
         TABLE(turn_arrays, bf_turn_array, print_turn_array),
         TABLE(patterns, bf_pattern_use, print_pattern),
+        TABLE(sweeps, bf_sweep_use, print_sweep),
     };
     g_string_append_c(out, '\n');
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {

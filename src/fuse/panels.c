@@ -9,7 +9,7 @@
 
 enum {
     LONGEST_SHORT_AXIS = 512,
-    PARTIALS_A_MULTIPROCESSOR = 8192, /* bf_plan_panels makes do with whatever room there is */
+    PARTIALS_A_MULTIPROCESSOR = 8192, /* bf_plan_sweep makes do with whatever room there is */
 };
 
 static bool same_panels(const Node *a, const Node *b) {
@@ -87,22 +87,30 @@ const Node *matrix_behind(const Node *node) {
     return NULL;
 }
 
-/* Two sums of one matrix along different axes, neither waiting for the other: one of them goes across. */
+static bool share_a_pass(const Plan *plan, const Node *a, const Node *b) {
+    const Placement *of_a = placement_of(plan->fuser, a), *of_b = placement_of(plan->fuser, b);
+    return !of_a->goes_across && !of_b->goes_across && of_a->level == of_b->level &&
+           shapes_equal(node_domain(a), node_domain(b)) && !is_narrow_band(node_domain(a)) &&
+           matrix_behind(a) == matrix_behind(b);
+}
+
+/* Sums of one matrix along both axes, none waiting for another, all leave partial sums, so that no thread
+   waits. But if one of them is used on its panel, those along its axis are finished there. */
 static void pair_independent_sums(Plan *plan, const GPtrArray *sums) {
+    g_autoptr(GPtrArray) across = g_ptr_array_new();
     FOR_EACH (Node, sum, sums) {
-        Placement *placement = placement_of(plan->fuser, sum);
-        for (guint i = 0; i < sum_at && !placement->goes_across; i++) {
-            const Node *other = sums->pdata[i];
-            Placement *earlier = placement_of(plan->fuser, other);
-            if (earlier->goes_across || earlier->level != placement->level || other->axis == sum->axis ||
-                !shapes_equal(node_domain(other), node_domain(sum)) || is_narrow_band(node_domain(sum)) ||
-                matrix_behind(other) != matrix_behind(sum))
-                continue;
-            const bool stays = placement->is_reused || (!earlier->is_reused && !panel_why_not_reused(sum) &&
-                                                        (sum->axis == 0 || panel_why_not_reused(other)));
-            (stays ? earlier : placement)->goes_across = true;
-        }
+        const Node *reused = NULL;
+        bool has_other_axis = false;
+        FOR_EACH (Node, other, sums)
+            if (share_a_pass(plan, sum, other)) {
+                has_other_axis |= other->axis != sum->axis;
+                reused = placement_of(plan->fuser, other)->is_reused ? other : reused;
+            }
+        if (has_other_axis && (!reused || reused->axis != sum->axis))
+            g_ptr_array_add(across, sum);
     }
+    FOR_EACH (Node, sum, across)
+        placement_of(plan->fuser, sum)->goes_across = true;
 }
 
 static Node *partial_capacity(Graph *graph, const Node *sum) {
@@ -112,9 +120,11 @@ static Node *partial_capacity(Graph *graph, const Node *sum) {
         build_binary(sizes, OP_MULTIPLY, size_of_card(graph), build_int(sizes, PARTIALS_A_MULTIPROCESSOR));
     Node *affordable =
         build_binary(sizes, OP_DIV, room, build_binary(sizes, OP_MAX, sum->shape.capacity[0], one));
-    Node *useful =
-        build_binary(sizes, OP_ADD, node_domain(sum)->capacity[sum->axis], build_int(sizes, BF_WARP));
-    return build_binary(sizes, OP_MIN, build_binary(sizes, OP_ADD, affordable, one), useful);
+    Node *summed = node_domain(sum)->capacity[sum->axis];
+    if (sum->axis == 0) /* each piece of a strip leaves a line */
+        affordable = build_binary(sizes, OP_MAX, affordable,
+                                  build_binary(sizes, OP_DIV, summed, build_int(sizes, BF_LOWEST_BATCH)));
+    return build_binary(sizes, OP_ADD, build_binary(sizes, OP_MIN, affordable, summed), one);
 }
 
 static void split(Graph *graph, Node *sum, GPtrArray *nodes) {

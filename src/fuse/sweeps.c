@@ -204,7 +204,7 @@ typedef struct Gathering {
     Sweep *sweep;
     Products products;
     const Node *matrix;
-    bool has_axis;
+    unsigned partial_axes; /* a bit for each that it leaves partial sums over */
 } Gathering;
 
 static Products products_of(const Walk *walk, const Node *root) {
@@ -220,8 +220,8 @@ static Gathering gathering_for(const Walk *walk, const Node *root) {
     Gathering wanted = {.products = products_of(walk, root)};
     const Node *sum = products_panel(&wanted.products);
     wanted.sweep = new_sweep(walk->arena, node_domain(sum ? sum : root));
-    wanted.has_axis = sum || root->kind == NODE_PARTIAL_SUMS;
-    wanted.sweep->axis = sum ? sum->axis : wanted.has_axis ? !root->axis : 0;
+    wanted.partial_axes = root->kind == NODE_PARTIAL_SUMS ? 1U << root->axis : 0;
+    wanted.sweep->axis = sum ? sum->axis : 0;
     wanted.matrix = wanted.sweep->shape.rank == 2 ? matrix_behind(sum ? sum : root) : NULL;
     return wanted;
 }
@@ -231,9 +231,11 @@ static Gathering gathering_for(const Walk *walk, const Node *root) {
 static bool try_to_join(Gathering *gathering, const Gathering *wanted, const Node *root) {
     const Sweep *sweep = gathering->sweep;
     const bool is_one_sided = (gathering->products.count > 0) != (wanted->products.count > 0);
+    const Gathering *summing = wanted->products.count ? wanted : gathering;
     return shapes_equal(&sweep->shape, &wanted->sweep->shape) && sweep->roots->len < MOST_ROOTS &&
            root->kind != NODE_SOLVE && !sweep_solve(sweep) &&
-           !(gathering->has_axis && wanted->has_axis && sweep->axis != wanted->sweep->axis) &&
+           !(summing->products.count &&
+             (gathering->partial_axes | wanted->partial_axes) & 1U << summing->sweep->axis) &&
            (!is_one_sided || gathering->matrix == wanted->matrix) &&
            products_join(&gathering->products, &wanted->products);
 }
@@ -246,8 +248,8 @@ static void join_sweep(const Walk *walk, GPtrArray *gatherings, Node *root) {
         chosen = try_to_join(gatherings->pdata[i], &wanted, root) ? gatherings->pdata[i] : NULL;
     if (!chosen)
         g_ptr_array_add(gatherings, chosen = arena_copy(walk->arena, &wanted, sizeof wanted));
-    chosen->sweep->axis = wanted.has_axis ? wanted.sweep->axis : chosen->sweep->axis;
-    chosen->has_axis |= wanted.has_axis;
+    chosen->sweep->axis = wanted.products.count ? wanted.sweep->axis : chosen->sweep->axis;
+    chosen->partial_axes |= wanted.partial_axes;
     g_ptr_array_add(chosen->sweep->roots, root);
 }
 

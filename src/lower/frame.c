@@ -121,7 +121,10 @@ static GPtrArray *prologue(Lowering *lowering, const KernelLowering *kernel, con
         ir_add(arena, ir_if(arena, block, is_skipped), (IrStmt){.kind = IR_RETURN});
     }
     IrExpr *launch = argument_value(lowering, lowering->code->arguments.fields->pdata[0]);
-    IrExpr *team = IR_HELPER(arena, kernel->kernel->is_resident ? "bf_join_resident_team" : "bf_join_team",
+    IrExpr *team = IR_HELPER(arena,
+                             kernel->kernel->is_resident               ? "bf_join_resident_team"
+                             : kernel_has_passing_team(kernel->kernel) ? "bf_join_passing_team"
+                                                                       : "bf_join_team",
                              lowering->team->type, launch);
     ir_declare(arena, block, lowering->team, team);
     if (kernel->index < first->index)

@@ -16,7 +16,8 @@ DeviceCode *lower_schedule(const Schedule *schedule, const char *symbol) {
                   .arguments = {arena_printf(arena, "%s_arguments", symbol), arena_list(arena), 0},
                   .frame = {arena_printf(arena, "%s_frame", symbol), arena_list(arena), 0},
                   .fields = arena_table(arena, NULL, NULL), .near_fields = arena_table(arena, NULL, NULL),
-                  .layouts = arena_list(arena), .patterns = arena_list(arena), .checks = arena_list(arena));
+                  .layouts = arena_list(arena), .patterns = arena_list(arena), .sweeps = arena_list(arena),
+                  .checks = arena_list(arena));
     Lowering lowering = {.arena = arena,
                          .schedule = schedule,
                          .code = code,

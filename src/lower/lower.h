@@ -21,6 +21,16 @@ typedef struct PatternUse {
     const IrField *field;
 } PatternUse;
 
+/* A sweep that is planned at create: see bf_sweep_use. */
+typedef struct SweepUse {
+    bf_sweep_kind kind;
+    int kernel;
+    Node *sizes[BF_SWEEP_SIZES];
+    int counted_by, counted_axis;
+    GPtrArray *partials; /* the NODE_PARTIAL_SUMS that it leaves */
+    const IrField *field;
+} SweepUse;
+
 typedef struct DeviceCode {
     const Schedule *schedule;
     GPtrArray *kernels; /* IrKernel, one for each of the schedule's */
@@ -29,6 +39,7 @@ typedef struct DeviceCode {
     GHashTable *near_fields; /* by Buffer */
     GPtrArray *layouts;      /* LayoutUse */
     GPtrArray *patterns;     /* PatternUse */
+    GPtrArray *sweeps;       /* SweepUse */
     GPtrArray *checks;       /* bf_check, in the order of the numbers that kernels report */
     bool uses_f32;
 } DeviceCode;

@@ -127,8 +127,8 @@ IrExpr *turns_slice_element(Lowering *lowering, const Node *view, IrExpr *const 
 void group_lower_pass(Lowering *lowering, GPtrArray *block, const Task *task);
 void group_lower_all_reduce(Lowering *lowering, GPtrArray *block, const Task *task);
 
-/* panel.c */
-void lower_panel_sweep(Lowering *lowering, GPtrArray *block, const Task *task);
+/* matrix.c */
+void lower_matrix_sweep(Lowering *lowering, GPtrArray *block, const Task *task);
 IrExpr *zero_of(Lowering *lowering, bf_type type);
 IrExpr *band_bound(Lowering *lowering, const Node *bound);
 IrExpr *band_test(Lowering *lowering, const Shape *shape, IrExpr *const index[2]);

@@ -6,7 +6,10 @@ enum { MOST_COMMENT_LINES = 12 };
 static const IrType no_value = {.kind = IR_VOID};
 
 static Body row_body(Lowering *lowering, GPtrArray *block, const Task *task) {
-    Body body = body_new(lowering, task->sweep, 1, task->unroll);
+    int unroll = task->unroll;
+    while (kernel_has_passing_team(lowering->current->kernel) && BF_PASSING_ROUNDS % unroll)
+        unroll--; /* the rows after its last round are another block's */
+    Body body = body_new(lowering, task->sweep, 1, unroll);
     body.before = block;
     body.index[0] = ir_use(lowering->arena, body_variable(&body, "i", "", ir_record_type("auto")));
     return body;
@@ -152,7 +155,7 @@ void lower_sweep(Lowering *lowering, GPtrArray *block, const Task *task) {
     if (task_solve(task))
         lower_solve(lowering, add_scope(arena, block), task, task_solve(task));
     else if (sweep->shape.rank == 2)
-        lower_panel_sweep(lowering, add_scope(arena, block), task);
+        lower_matrix_sweep(lowering, add_scope(arena, block), task);
     else
         lower_rows(lowering, add_scope(arena, block), task);
 }
@@ -160,7 +163,7 @@ void lower_sweep(Lowering *lowering, GPtrArray *block, const Task *task) {
 void lower_copy(Lowering *lowering, GPtrArray *block, const Task *task) {
     block = add_scope(lowering->arena, block);
     if (task_shape(task)->rank == 2) {
-        lower_panel_sweep(lowering, block, task);
+        lower_matrix_sweep(lowering, block, task);
         return;
     }
     Body body = row_body(lowering, block, task);

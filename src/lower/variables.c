@@ -7,6 +7,8 @@ static int bytes_of(IrType type) {
         return sizeof(bf_matrix_argument);
     if (g_strcmp0(type.record, "bf_pattern") == 0)
         return sizeof(bf_pattern);
+    if (g_strcmp0(type.record, "bf_sweep_plan") == 0)
+        return sizeof(bf_sweep_plan);
     if (type.record)
         return g_str_equal(type.record, "bf_launch") ? sizeof(bf_launch) : sizeof(bf_place);
     return type.kind == IR_VALUE ? type_bytes(type.element) : type.kind == IR_INT32 ? 4 : 8;

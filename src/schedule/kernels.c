@@ -1,10 +1,11 @@
 /* Cuts the tasks into kernels. A fused run is one kernel. Otherwise each call gets its own, and control flow
    that spans kernels becomes a stage number in device memory, which small kernels between them set. */
 #include "graph/build.h"
+#include "schedule/dense.h"
 #include "schedule/steps.h"
 
 /* Streaming needs loads in flight; a resident team, and a sweep over a matrix, need registers. */
-enum { STREAMING_THREADS = 768, RESIDENT_THREADS = 512, DENSE_THREADS = 512 };
+enum { STREAMING_THREADS = 768, RESIDENT_THREADS = 512, DENSE_THREADS = 512, ELEMENTS_A_THREAD = 8 };
 
 typedef struct Cutter {
     Schedule *schedule;
@@ -27,7 +28,7 @@ static bool is_team_work(const Task *task) {
 }
 
 static Node *threads_for(Builder *sizes, const Task *task) {
-    enum { ELEMENTS_A_THREAD = 8, THREADS_FOR_AN_UNKNOWN = 16 };
+    enum { THREADS_FOR_AN_UNKNOWN = 16 };
     const Shape *shape = task_shape(task);
     if (task_is_spread(task))
         return build_binary(sizes, OP_MULTIPLY, task->node->operands[1], build_int(sizes, task->node->lanes));
@@ -54,10 +55,10 @@ static void make_room_for(Kernel *kernel, const Task *task) {
         return;
     kernel->sweeps_matrices = true;
     kernel->most_threads = DENSE_THREADS;
-    kernel->has_barriers |= solve != NULL;
+    kernel->has_barriers |= solve || dense_uses_again(task->dense);
     kernel->shared_bytes = MAX(kernel->shared_bytes, solve ? BF_WARP * BF_WARP * type_bytes(solve->type) : 0);
     kernel->shared_bytes_a_thread =
-        MAX(kernel->shared_bytes_a_thread, solve ? type_bytes(solve->type) : task_area(task, NULL, false));
+        MAX(kernel->shared_bytes_a_thread, solve ? type_bytes(solve->type) : dense_area(task, NULL, false));
 }
 
 static void measure(Graph *graph, Kernel *kernel, const GPtrArray *tasks) {
@@ -212,13 +213,23 @@ static void cut_tasks(Cutter *cutter, const GPtrArray *tasks) {
     }
 }
 
-/* A block needs a thread for each line of a panel, and the runtime shrinks it until its shared memory fits.
- */
-static bool has_room_for_wide_panels(const Kernel *kernel) {
-    enum { LEAST_SHARED_BYTES = 64 * 1024 }; /* of any card, and of the emulator */
-    return BF_SHARED_BYTES + kernel->shared_bytes +
-               BF_LINES_A_THREAD * BF_WARP * kernel->shared_bytes_a_thread <=
-           LEAST_SHARED_BYTES;
+/* Each thread of a kernel without barriers needs only one turn at each sweep, unless it sums or gathers.
+   Returns how many of the useful threads that turn stands for, at most `rounds`, or 0. */
+static int passing_rounds(const GPtrArray *tasks, int rounds) {
+    FOR_EACH (Task, task, tasks) {
+        const DenseSweep *dense = task->dense;
+        if (task_is_spread(task) || (dense && dense_sums(task)))
+            return 0;
+        if (task->kind == TASK_SWEEP)
+            FOR_EACH (Node, node, task->sweep->computed)
+                if (node->port)
+                    return 0;
+        if (dense)
+            rounds = MIN(rounds, MAX(dense->kind.tile[0] * dense->kind.tile[1] / ELEMENTS_A_THREAD, 1));
+        for (int i = 0; i < 2 && task->bodies[i]; i++)
+            rounds = passing_rounds(task->bodies[i], rounds);
+    }
+    return rounds;
 }
 
 void kernels_cut(Schedule *schedule) {
@@ -247,7 +258,7 @@ void kernels_cut(Schedule *schedule) {
     }
     FOR_EACH (Kernel, kernel, schedule->kernels) {
         measure(graph, kernel, kernel->tasks);
-        if (!has_room_for_wide_panels(kernel))
-            dense_narrow(kernel->tasks);
+        if (kernel->work->len && !kernel->has_barriers && !kernel->is_resident && !schedule->near->len)
+            kernel->rounds = passing_rounds(kernel->tasks, BF_PASSING_ROUNDS);
     }
 }

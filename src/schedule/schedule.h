@@ -63,15 +63,14 @@ typedef struct Task {
     GPtrArray *items;
     GPtrArray *bodies[2]; /* Task */
     const Region *region;
-    int stage;                            /* of a jump to control that spans kernels, of a cut, or NO_STAGE */
-    int element_bytes, most_lanes_across; /* of a sweep over a matrix: see bf_sweep_kind */
-    int kept_bytes;         /* of shared memory a thread, for two panels that wait for their second use */
-    bool orders_memory;     /* an all-reduce makes earlier writes visible */
-    const Node *spread_in;  /* the spread loop around it, or NULL */
-    bool can_fail;          /* a spread loop has checks, and so ends with an all-reduce */
-    bool has_one_group;     /* a spread loop copies a whole array that spans its turns */
-    GPtrArray *turn_arrays; /* NULL, or all those of a spread loop, or the slices for a loop within it */
-    int unroll;             /* rows that a thread loads before it works on any */
+    int stage;                /* of a jump to control that spans kernels, of a cut, or NO_STAGE */
+    struct DenseSweep *dense; /* of a sweep over a matrix */
+    bool orders_memory;       /* an all-reduce makes earlier writes visible */
+    const Node *spread_in;    /* the spread loop around it, or NULL */
+    bool can_fail;            /* a spread loop has checks, and so ends with an all-reduce */
+    bool has_one_group;       /* a spread loop copies a whole array that spans its turns */
+    GPtrArray *turn_arrays;   /* NULL, or all those of a spread loop, or the slices for a loop within it */
+    int unroll;               /* rows that a thread loads before it works on any */
 
     /* If a barrier comes first: the buffer that other threads have touched, and whether they wrote it. */
     const Buffer *waits_for;
@@ -87,17 +86,23 @@ typedef struct Kernel {
     bool is_resident, sweeps_matrices;
     int shared_bytes, shared_bytes_a_thread;
     int most_threads;
+    int rounds;      /* as in bf_kernel */
     GPtrArray *work; /* sizes: how many threads each of its sweeps could use */
 } Kernel;
+
+static inline bool kernel_has_passing_team(const Kernel *kernel) {
+    return kernel->rounds && !kernel->sweeps_matrices;
+}
 
 typedef struct Schedule {
     const Fusion *fusion;
     Graph *graph;
     GPtrArray *buffers;
-    GPtrArray *near;    /* Buffer; those that save the most come first */
-    GHashTable *cached; /* the products that a loop repeats, if the team is resident */
-    GHashTable *homes;  /* of each array that is stored */
-    GPtrArray *tasks;   /* before cutting */
+    GPtrArray *near;      /* Buffer; those that save the most come first */
+    GHashTable *cached;   /* the products that a loop repeats, if the team is resident */
+    GHashTable *counting; /* for each NODE_PARTIAL_COUNT, the Task that gives it */
+    GHashTable *homes;    /* of each array that is stored */
+    GPtrArray *tasks;     /* before cutting */
     GPtrArray *kernels;
     GPtrArray *externs;                /* the Tasks that are extern products, in program order */
     bool is_staged;                    /* without fusion */
@@ -142,10 +147,6 @@ static inline const Node *task_extern(const Task *task) {
 static inline bool schedule_resumes(const Schedule *schedule) {
     return schedule->externs->len > 0 && !schedule->is_staged;
 }
-
-/* Where a sweep over a matrix keeps one of its sums or handed values in shared memory, in bytes for each
-   thread of the block. For NULL, how much it needs in all. */
-int task_area(const Task *task, const Node *value, bool as_handed);
 
 void schedule_dump(GString *out, const Schedule *schedule);
 const char *schedule_verify(const Schedule *schedule);

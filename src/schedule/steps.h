@@ -51,7 +51,6 @@ typedef struct Access {
 void task_accesses(const Schedule *schedule, const Task *task, GArray *accesses);
 
 void dense_arrange(Schedule *schedule, const GPtrArray *tasks);
-void dense_narrow(const GPtrArray *tasks); /* so that a panel has no more lines than a warp has threads */
 void spread_arrange(Schedule *schedule, const GPtrArray *tasks);
 void turns_choose_arrays(Schedule *schedule, Task *spread);
 void near_choose(Schedule *schedule);

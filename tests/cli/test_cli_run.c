@@ -121,7 +121,7 @@ TEST(finds_faulty_kernels) {
                    "--no-cache A=[[0,1]]",
                    1, "A: error 0.00073, MISMATCH\n",
                    "*mismatch: A[0, 1] is 1.376, but the reference gives 1.375*");
-    assert_command("export CXX='sh faulty' FAULT='s/args.m;/args.m + 1;/; s/1.375/0.0 < 1.0/';"
+    assert_command("export CXX='sh faulty' FAULT='s/bf_has_row(tile, i)/i < 2/; s/1.375/0.0 < 1.0/';"
                    "blasfuse run f.blas --on emulator --no-cache A=[[0,1]]",
                    1, "", "*the generated code wrote between the columns of A\n");
 }

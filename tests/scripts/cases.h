@@ -4,6 +4,11 @@
 
 #include "harness.h"
 
+/* Builds take most of the time, so several processes can each take some of a file's. */
+typedef struct Share {
+    int own, count, dealt;
+} Share;
+
 typedef struct CaseFile {
     Harness *harness;
     Arena *arena;
@@ -12,6 +17,7 @@ typedef struct CaseFile {
     char **lines;
     const char *data_folder;
     bool small_only;
+    Share *share;
 } CaseFile;
 
 typedef struct CaseVersion {

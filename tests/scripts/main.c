@@ -42,7 +42,8 @@ CaseOptions case_options(const CaseFile *file, int first, int end) {
     return options;
 }
 
-static void check_file(Harness *harness, const char *path, const char *data_folder, bool small_only) {
+static void check_file(Harness *harness, const char *path, const char *data_folder, bool small_only,
+                       Share *share) {
     g_autoptr(Arena) arena = arena_create();
     g_autoptr(GError) error = NULL;
     Source *source = source_read(arena, path, &error);
@@ -54,7 +55,7 @@ static void check_file(Harness *harness, const char *path, const char *data_fold
     FOR_EACH (CaseVersion, version, versions) {
         g_auto(GStrv) lines = g_strsplit(version->source->text, "\n", 0);
         const CaseFile file = {harness, arena,       version->source, version->label,
-                               lines,   data_folder, small_only};
+                               lines,   data_folder, small_only,      share};
         if (g_str_has_suffix(path, ".errors"))
             errors_check(&file);
         else
@@ -65,9 +66,12 @@ static void check_file(Harness *harness, const char *path, const char *data_fold
 int main(int count G_GNUC_UNUSED, char **words) {
     g_autofree char *data_folder = NULL;
     gboolean small_only = false;
+    Share share = {.count = 1};
     const GOptionEntry options[] = {
         {"data", 0, 0, G_OPTION_ARG_FILENAME, &data_folder, "The folder that holds matrices/", "FOLDER"},
         {"small", 0, 0, G_OPTION_ARG_NONE, &small_only, "Leave out the #device> and #gpu> calls", NULL},
+        {"shares", 0, 0, G_OPTION_ARG_INT, &share.count, "Deal the builds out to so many runs", "COUNT"},
+        {"share", 0, 0, G_OPTION_ARG_INT, &share.own, "Which of those this is, from 0", "NUMBER"},
         {0},
     };
     g_autoptr(Arena) arena = arena_create();
@@ -75,6 +79,6 @@ int main(int count G_GNUC_UNUSED, char **words) {
     if (!harness_start(&harness, arena, &words, "FILE...", options))
         return EXIT_FAILURE;
     for (char **path = words + 1; *path; path++)
-        check_file(&harness, *path, data_folder ? data_folder : ".", small_only);
+        check_file(&harness, *path, data_folder ? data_folder : ".", small_only, &share);
     return harness_finish(&harness);
 }

@@ -162,9 +162,12 @@ static void check_variant(const CaseFile *file, const GPtrArray *calls, const ch
 void results_check(const CaseFile *file) {
     const GPtrArray *calls = read_calls(file);
     Device *device = file->harness->device;
-    check_variant(file, calls, "on the reference", NULL, false);
-    if (device) {
-        check_variant(file, calls, "fused", device, false);
-        check_variant(file, calls, "with --no-fuse", device, true);
+    for (int no_fuse = 0; no_fuse < 2; no_fuse++) {
+        if (file->share->dealt++ % MAX(file->share->count, 1) != file->share->own)
+            continue;
+        if (!no_fuse)
+            check_variant(file, calls, "on the reference", NULL, false);
+        if (device)
+            check_variant(file, calls, no_fuse ? "with --no-fuse" : "fused", device, no_fuse);
     }
 }

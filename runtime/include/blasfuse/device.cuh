@@ -13,6 +13,7 @@
 #include <blasfuse/device/rows.cuh>
 #include <blasfuse/device/solve.cuh>
 #include <blasfuse/device/storage.cuh>
+#include <blasfuse/device/strips.cuh>
 #include <blasfuse/device/team.cuh>
 #include <blasfuse/device/turns.cuh>
 

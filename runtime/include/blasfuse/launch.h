@@ -4,7 +4,7 @@
 
 #include <blasfuse/layout.h>
 
-/* Raise it with any change to this file, layout.h or program.h. */
+/* Raise it with any change to this file, layout.h, tiling.h or program.h. */
 #define BF_ABI_VERSION 3
 
 enum {
@@ -23,9 +23,7 @@ enum {
     BF_RESIDENT_ROUNDS = 2,  /* rows of each array that a thread of a resident team can own */
     BF_BATCH = 8,            /* entries of a row that a thread loads at once */
     BF_SUM_BYTES = 8,        /* the least room for one sum of a sparse product */
-    BF_LINES_A_THREAD = 4,   /* of a dense panel */
-    BF_MOST_EXCHANGED = 128, /* lines of a panel that several blocks share */
-    BF_MAIL_DEPTH = 4,       /* steps whose sums can be on their way at once */
+    BF_PASSING_ROUNDS = 4,   /* rows of each array that a thread of a passing team owns */
     BF_BROKEN_SYMMETRY = -1, /* as bf_failure.check */
 };
 

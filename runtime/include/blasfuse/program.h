@@ -4,6 +4,7 @@
 #define BLASFUSE_PROGRAM_H
 
 #include <blasfuse/launch.h>
+#include <blasfuse/tiling.h>
 #include <blasfuse/types.h>
 
 typedef enum bf_formula_op {
@@ -124,7 +125,20 @@ typedef struct bf_kernel {
     bool sweeps_matrices;
     int shared_bytes, shared_bytes_a_thread;
     int useful_threads; /* formula: more threads than this would have no work; 0 asks for one warp */
+    int rounds;         /* if not 0, its blocks never meet, and each thread stands for so many of those */
 } bf_kernel;
+
+enum { BF_SWEEP_COLUMNS = 1, BF_SWEEP_PARTIALS = 4, BF_SWEEP_SIZES = 6 };
+
+/* A sweep over a dense matrix whose sizes are known at create. The argument structure gets a bf_sweep_plan.
+ */
+typedef struct bf_sweep_use {
+    bf_sweep_kind kind;
+    int kernel;
+    int sizes[BF_SWEEP_SIZES];    /* formulas, as bf_shape_of_sweep takes them */
+    int counted_by, counted_axis; /* if not -1, the earlier sweep whose partial sums are the columns */
+    int offset;
+} bf_sweep_use;
 
 /* One place where the script multiplies by an extern operator, from one of the plan's buffers to another. */
 typedef struct bf_extern_call {
@@ -176,6 +190,7 @@ typedef struct bf_program {
     BF_TABLE(bf_spread) spreads; /* of that first step */
     BF_TABLE(bf_turn_array) turn_arrays;
     BF_TABLE(bf_pattern_use) patterns;
+    BF_TABLE(bf_sweep_use) sweeps;
 } bf_program;
 
 /* One argument. `integer` is a size, an int, a bool, an enum, an increment or a leading dimension. A complex

@@ -30,8 +30,6 @@ BF_FUNCTION Part *bf_parts_of(const Group &group, unsigned number, char *area, u
     return reinterpret_cast<Part *>(area + count * (group.bytes_before + number * Group::BYTES));
 }
 
-// Each step gives half of the values to each half of the lanes, so four values take 6 shuffles rather
-// than 20.
 template <class Accumulator, int COUNT>
 BF_FUNCTION void bf_put_warp_parts(const bf_group<Accumulator, COUNT> &group, char *of_warps) {
     constexpr int PADDED = COUNT <= 2 ? COUNT : COUNT <= 4 ? 4 : COUNT <= 8 ? 8 : 16;
@@ -39,21 +37,8 @@ BF_FUNCTION void bf_put_warp_parts(const bf_group<Accumulator, COUNT> &group, ch
     BF_UNROLL
     for (int k = 0; k < COUNT; k++)
         own[k] = *group.member[k];
-    BF_UNROLL
-    for (int distance = BF_WARP / 2; distance > 0; distance /= 2) {
-        const int half = distance * PADDED / BF_WARP;
-        const bool is_upper = bf_lane() & distance;
-        if (half == 0)
-            own[0].merge(bf_from_lane(own[0], distance));
-        BF_UNROLL
-        for (int k = 0; k < half; k++) {
-            const Accumulator given = is_upper ? own[k] : own[k + half];
-            own[k] = is_upper ? own[k + half] : own[k];
-            own[k].merge(bf_from_lane(given, distance));
-        }
-    }
-    const unsigned number = bf_lane() / (BF_WARP / PADDED);
-    if (bf_lane() % (BF_WARP / PADDED) == 0 && number < COUNT)
+    const unsigned number = bf_reduce_scattered(own);
+    if (bf_lane() < PADDED && number < COUNT)
         bf_parts_of<Accumulator>(group, number, of_warps, BF_WARP)[threadIdx.x / BF_WARP] = own[0];
 }
 

@@ -86,4 +86,26 @@ BF_FUNCTION void bf_reduce_in_warp(Accumulator &accumulator, int lanes = BF_WARP
         accumulator.merge(bf_from_lane(accumulator, distance));
 }
 
+// The same for several values, over at least COUNT lanes. Each step gives half of the values to each half of
+// the lanes, so four values take 6 shuffles rather than 20. Leaves one result in own[0], and says which.
+template <class Accumulator, int COUNT>
+BF_FUNCTION unsigned bf_reduce_scattered(Accumulator (&own)[COUNT], unsigned lanes = BF_WARP) {
+    unsigned number = 0;
+    BF_UNROLL
+    for (int distance = 1; distance < BF_WARP; distance *= 2) {
+        const int half = COUNT / 2 / distance;
+        const bool is_upper = bf_lane() & distance;
+        if (half == 0 && static_cast<unsigned>(distance) < lanes)
+            own[0].merge(bf_from_lane(own[0], distance));
+        BF_UNROLL
+        for (int k = 0; k < half; k++) {
+            const Accumulator given = is_upper ? own[k] : own[k + half];
+            own[k] = is_upper ? own[k + half] : own[k];
+            own[k].merge(bf_from_lane(given, distance));
+        }
+        number += is_upper ? half : 0;
+    }
+    return number;
+}
+
 #endif

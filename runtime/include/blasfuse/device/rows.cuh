@@ -56,6 +56,17 @@ BF_FUNCTION bool bf_owns_row(const bf_team &, long long row) {
     return static_cast<unsigned>(row) % bf_team_size() == bf_team_rank();
 }
 
+BF_FUNCTION bf_streamed_rows bf_own_rows(bf_passing_team &, long long extent) {
+    const unsigned first_of_block = blockIdx.x * blockDim.x * BF_PASSING_ROUNDS;
+    return {first_of_block + threadIdx.x, blockDim.x, 0, 0,
+            bf_is_inside(first_of_block, extent) ? BF_PASSING_ROUNDS : 0};
+}
+
+BF_FUNCTION bool bf_owns_row(const bf_passing_team &, long long row) {
+    const unsigned round = static_cast<unsigned>(row) / blockDim.x;
+    return round / BF_PASSING_ROUNDS % gridDim.x == blockIdx.x && row % blockDim.x == threadIdx.x;
+}
+
 template <class T> BF_FUNCTION T bf_load(const T *array, bf_place near, bf_streamed_row i) {
     const T *in_shared = bf_shared_at<T>(near.offset) + i.near, *in_memory = array + i.row;
     return *(i.near < near.count ? in_shared : in_memory);

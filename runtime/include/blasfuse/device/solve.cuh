@@ -4,7 +4,8 @@
 #ifndef BLASFUSE_DEVICE_SOLVE_CUH
 #define BLASFUSE_DEVICE_SOLVE_CUH
 
-#include <blasfuse/device/panels.cuh>
+#include <blasfuse/device/exchange.cuh>
+#include <blasfuse/device/tiles.cuh>
 
 constexpr int BF_SOLVE_BATCH = 8;
 
@@ -46,18 +47,39 @@ BF_FUNCTION T bf_sum_of_earlier_tiles(const bf_team &team, const Triangle &trian
     return sum;
 }
 
-// For one warp; `tile` holds the tile's own entries, column by column.
-template <class T, class Triangle>
-BF_FUNCTION T bf_substitute(const Triangle &triangle, const T *tile, T rest, T diagonal, unsigned count) {
-    T unknown = rest;
+// For one warp; `tile` holds the tile's own entries, column by column. Gives what is left of each row's right
+// side when its turn comes.
+template <class T, class Triangle, class Divide>
+BF_FUNCTION T bf_eliminate(const Triangle &triangle, const T *tile, T rest, unsigned count, Divide divide) {
     BF_UNROLL_BY(4)
-    for (unsigned k = 0; k < count; k++) {
-        const T entry = tile[k * BF_WARP + bf_lane()];
-        const T candidate = rest / diagonal;
-        unknown = bf_lane() == k ? candidate : unknown;
-        rest = bf_fma_if(triangle.has(bf_lane(), k), -entry, bf_shuffle(candidate, k), rest);
-    }
-    return unknown;
+    for (unsigned k = 0; k < count; k++)
+        rest = bf_fma_if(triangle.has(bf_lane(), k), -tile[k * BF_WARP + bf_lane()],
+                         bf_shuffle(divide(rest), k), rest);
+    return rest;
+}
+
+template <class T, class Triangle>
+BF_FUNCTION bf_complex<T> bf_substitute(const Triangle &triangle, const bf_complex<T> *tile,
+                                        bf_complex<T> rest, bf_complex<T> diagonal, bf_complex<T>,
+                                        unsigned count) {
+    const auto divide = [&](bf_complex<T> value) { return value / diagonal; };
+    return divide(bf_eliminate(triangle, tile, rest, count, divide));
+}
+
+// Each unknown waits for the division before it. A product with the reciprocal, corrected once, is far
+// quicker and has the same bits, except at the ends of the range; there the tile is solved again.
+template <class T, class Triangle>
+BF_FUNCTION T bf_substitute(const Triangle &triangle, const T *tile, T rest, T diagonal, T reciprocal,
+                            unsigned count) {
+    const auto divide = [&](T value) { return value / diagonal; };
+    const auto multiply = [&](T value) {
+        const T rough = bf_mul(value, reciprocal);
+        return bf_fma(bf_fma(-rough, diagonal, value), reciprocal, rough);
+    };
+    const T left = bf_eliminate(triangle, tile, rest, count, multiply), unknown = divide(left);
+    if (!__ballot_sync(BF_ALL_LANES, bf_lane() < count && !bf_same_bits(unknown, multiply(left))))
+        return unknown;
+    return divide(bf_eliminate(triangle, tile, rest, count, divide));
 }
 
 // Solves for x. entry(i, j) gives an entry off the diagonal, and any value where there is none. `mail` is
@@ -75,12 +97,13 @@ BF_FUNCTION void bf_solve(bf_team &team, T *x, long long *mail, long long order,
         const unsigned row = first_row + bf_lane(), own = triangle.index(bf_clamped(row, order));
         for (unsigned k = threadIdx.x / BF_WARP; k < BF_WARP; k += blockDim.x / BF_WARP)
             tile[k * BF_WARP + bf_lane()] = triangle.at(row, first_row + k);
-        const T own_diagonal = diagonal(own), own_right_side = right_side(own);
+        const T own_diagonal = diagonal(own), own_right_side = right_side(own),
+                reciprocal = T(1) / own_diagonal;
         sums[threadIdx.x] = bf_sum_of_earlier_tiles<T>(team, triangle, first_row, unknowns, stamp);
         __syncthreads();
         if (team.warp == 0) {
             const T rest = own_right_side - bf_add_every(sums + threadIdx.x, blockDim.x / BF_WARP, BF_WARP);
-            const T unknown = bf_substitute(triangle, tile, rest, own_diagonal,
+            const T unknown = bf_substitute(triangle, tile, rest, own_diagonal, reciprocal,
                                             bf_min(triangle.order - first_row, unsigned{BF_WARP}));
             if (row < triangle.order) {
                 bf_send(unknowns + row, stamp, unknown);

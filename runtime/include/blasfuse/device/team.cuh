@@ -23,6 +23,10 @@ struct bf_resident_team : bf_team {
     unsigned own_row[BF_RESIDENT_ROUNDS]; // outside every array where the thread has none
 };
 
+// Never waits for itself, so it has as many blocks as the work takes, each with one run of rows. The card
+// starts them in order, which keeps its memory busier than blocks that stay and drift apart.
+struct bf_passing_team : bf_team {};
+
 BF_FUNCTION bf_team bf_join_team(const bf_launch &launch, bool in_cluster = false) {
     const bool is_grid = gridDim.x > 1 && !in_cluster;
     // After a shuffle the compiler knows that a branch on the warp's number keeps the warp together.
@@ -32,6 +36,10 @@ BF_FUNCTION bf_team bf_join_team(const bf_launch &launch, bool in_cluster = fals
             is_grid ? __ldcg(launch.barrier) & BF_ALL_ARRIVED : 0,
             in_cluster ? 0 : __ldcg(launch.barrier + BF_STAMP_WORD),
             false};
+}
+
+BF_FUNCTION bf_passing_team bf_join_passing_team(const bf_launch &launch) {
+    return {{launch, false, threadIdx.x / BF_WARP, 0, 0, false}};
 }
 
 BF_FUNCTION long long bf_multiprocessors(const bf_team &team) {
