@@ -108,17 +108,17 @@ static bool share_memory(bf_plan *plan, bf_team *team) {
     return room >= 0;
 }
 
-static bf_status find_largest_cluster(const bf_plan *plan, const bf_kernel *kernel, int threads,
-                                      int *blocks) {
+/* 0 where the card has clusters but will not grant them, as when it is shared. */
+static int largest_cluster_for(const bf_plan *plan, const bf_kernel *kernel, int threads) {
     cudaLaunchConfig_t config = {.gridDim = {BF_LARGEST_CLUSTER, 1, 1},
                                  .blockDim = {threads, 1, 1},
                                  .dynamicSmemBytes = plan->card.shared_bytes};
+    int blocks = 0;
     cudaError_t error =
         cudaFuncSetAttribute(kernel->function, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
     if (!error)
-        error = cudaOccupancyMaxPotentialClusterSize(blocks, kernel->function, &config);
-    *blocks = bf_smaller(*blocks, BF_LARGEST_CLUSTER);
-    return bf_cuda(error, "find the largest cluster");
+        error = cudaOccupancyMaxPotentialClusterSize(&blocks, kernel->function, &config);
+    return bf_cuda(error, "find the largest cluster") == BF_OK ? bf_smaller(blocks, BF_LARGEST_CLUSTER) : 0;
 }
 
 /* How many blocks a team of this kind would have, or 0 if it is not for this problem. */
@@ -155,7 +155,7 @@ static bf_status choose(bf_plan *plan, int index, workload *work) {
     if (!work->before)
         return bf_fail(BF_OUT_OF_MEMORY, "cannot allocate host memory");
     if (knows_clusters)
-        BF_TRY(find_largest_cluster(plan, kernel, threads, &largest_cluster));
+        largest_cluster = largest_cluster_for(plan, kernel, threads);
     BF_TRY(measure_slices(plan, work));
     for (bf_team_kind kind = BF_TEAM_BLOCK; kind <= BF_TEAM_GRID; kind++) {
         int most_blocks = blocks_for(plan, kind, work->total, largest_cluster);

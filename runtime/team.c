@@ -107,6 +107,53 @@ static bf_team passing_team(const bf_card *card, int64_t useful_threads, int rou
                      .threads = threads};
 }
 
+static bf_status count_at_once(const bf_kernel *kernel, const bf_team *team, int *blocks) {
+    return bf_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel->function, team->threads,
+                                                                 team->shared_bytes),
+                   "find a kernel's occupancy");
+}
+
+/* Sets the places of the warps' sums, and returns the bytes of shared memory with them. */
+static int share_slices(bf_plan *plan, int warps) {
+    int bytes = BF_SHARED_BYTES;
+    for (int i = 0; i < plan->program->layouts.count; i++) {
+        const bf_layout_use *use = &plan->program->layouts.at[i];
+        bf_matrix_argument *matrix = bf_plan_matrix(plan, use);
+        const bf_slices *slices = &matrix->layout.slices;
+        matrix->entries_a_warp = bf_round_up(bf_divide_up(slices->longest, warps), bf_larger(slices->run, 1));
+        matrix->row_sums = (bf_place){bytes, warps * BF_WARP};
+        bytes += warps * BF_WARP * use->products * use->sum_bytes;
+    }
+    return bytes;
+}
+
+/* A thread takes as long over a long row as the card over a small matrix. So if there is room for all at
+   once, each slice gets a warp for each batch of its entries. Leaves the team without blocks otherwise. */
+static bf_status choose_sharing_team(bf_plan *plan, const bf_kernel *kernel, int most, bool meets,
+                                     bf_team *team) {
+    const int64_t slices = bf_divide_up(plan->values[kernel->useful_threads], BF_WARP);
+    int64_t warps = 1;
+    for (int i = 0; i < plan->program->layouts.count; i++)
+        if (plan->program->layouts.at[i].products > 0)
+            warps = bf_larger(
+                warps,
+                bf_divide_up(bf_plan_matrix(plan, &plan->program->layouts.at[i])->layout.slices.longest,
+                             BF_BATCH));
+    for (warps = bf_smaller(warps, most / BF_WARP); warps > 1 && slices > 0; warps--) {
+        const bf_team shared = {slices, warps * BF_WARP, share_slices(plan, warps),
+                                .cooperative = meets && slices > 1};
+        int at_once = 0;
+        if (shared.shared_bytes <= plan->card.shared_bytes && (!meets || plan->card.can_cooperate))
+            BF_TRY(count_at_once(kernel, &shared, &at_once));
+        if (slices <= (int64_t)at_once * plan->card.multiprocessors) {
+            bf_plan_launch_header(plan)->shares_slices = true;
+            *team = shared;
+            break;
+        }
+    }
+    return BF_OK;
+}
+
 bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_near) {
     const bf_card *card = &plan->card;
     const bf_kernel *kernel = &plan->program->kernels.at[index];
@@ -131,6 +178,10 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_nea
         useful_threads = bf_larger(useful_threads, chunks * BF_WARP);
         meets |= chunks > 0;
     }
+    if (kernel->can_share_slices)
+        BF_TRY(choose_sharing_team(plan, kernel, most, meets, team));
+    if (team->blocks)
+        return BF_OK;
     keeps_rows_near &= plan->program->near.count > 0;
 
     /* One block has the cheapest barriers. */
@@ -140,9 +191,7 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_nea
         team->threads = block_size(bf_divide_up(useful_threads, card->multiprocessors),
                                    bf_larger(least, SMALLEST_SPREAD_BLOCK), most);
         int at_once;
-        BF_TRY(bf_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&at_once, kernel->function,
-                                                                     team->threads, BF_SHARED_BYTES),
-                       "find a kernel's occupancy"));
+        BF_TRY(count_at_once(kernel, team, &at_once));
         if (at_once == 0)
             return bf_fail(BF_CUDA_ERROR, "a block of %s does not fit on this device", kernel->name);
         team->blocks =

@@ -26,7 +26,6 @@ struct Layout {
     Part rows;           // the slots of the long rows follow those of the slices
     DiagonalForm form{}; // if there are diagonals
     Offset diagonal_entries = 0, slice_entries = 0;
-    int most_slice_steps = 0; // no row of the slices is longer
     const char *reason = "";
 
     Offset bytes() const {

@@ -139,10 +139,13 @@ inline BF_DEVICE void measure_slice(const Division &rows, int run, const Measure
     int most = warp_most(
         [&](int lane) { return length[lane] ? csr.column[csr.row_start[first_row + lane + 1] - 1] : 0; });
     bool wide = most - least > USHRT_MAX;
+    bool scattered = most - least > thresholds::scattered_share * csr.shape.cols;
     Offset all_values = csr.row_start[smaller(first_row + BF_WARP, csr.shape.rows)] -
                         csr.row_start[smaller(first_row, csr.shape.rows)];
 
-    measures.first_column[slice] = wide ? Offset(BF_WIDE_COLUMNS) : smaller(least, most);
+    measures.first_column[slice] = !wide       ? smaller(least, most)
+                                   : scattered ? Offset(BF_SCATTERED_COLUMNS)
+                                               : Offset(BF_WIDE_COLUMNS);
     measures.at(slice_values, slice) = values;
     measures.at(index_words, slice) = wide ? values / run : divide_up(values / run, 2);
     measures.at(long_values, slice) = all_values - values;
@@ -245,7 +248,7 @@ BF_DEVICE void walk_slice(const bf_slices &slices, Offset number, int first_step
 
 template <class Visit> void for_each_slice_entry(const Layout &layout, cudaStream_t stream, Visit visit) {
     bf_slices slices = layout.arrays.slices;
-    int warps_a_slice = divide_up(layout.most_slice_steps, steps_a_warp);
+    int warps_a_slice = divide_up(slices.longest, steps_a_warp);
     for_each_warp(stream, divide_up(layout.shape.rows, BF_WARP) * warps_a_slice, [=] BF_DEVICE(Offset warp) {
         walk_slice(slices, warp / warps_a_slice, warp % warps_a_slice * steps_a_warp, visit);
     });
@@ -276,7 +279,7 @@ template <class T> void copy_entries(const Layout &layout, Csr csr, NewRows arra
         if (to.step % run != 0)
             return;
         unsigned *words = arrays.index_words + to.slice.first_index_word;
-        if (to.slice.first_column == BF_WIDE_COLUMNS)
+        if (to.slice.first_column < 0)
             words[to.index] = column;
         else
             reinterpret_cast<unsigned short *>(words)[to.index] = column - to.slice.first_column;
@@ -296,7 +299,7 @@ template <class T> void list_entries(const Layout &layout, TransposedEntries to,
     for_each_slice_entry(layout, stream, [=] BF_DEVICE(const SliceEntry &entry) {
         const unsigned *words = slices.index_words + entry.slice.first_index_word;
         int column =
-            entry.slice.first_column == BF_WIDE_COLUMNS
+            entry.slice.first_column < 0
                 ? words[entry.index]
                 : entry.slice.first_column + reinterpret_cast<const unsigned short *>(words)[entry.index];
         to.put(entry.slot, entry.row, column + entry.step % slices.run, from.value_at<T>(entry.slot),
@@ -338,8 +341,12 @@ NewRows allocate_rows(Layout &layout, const Totals &totals, const Job &job) {
         if (array.pointer != &origin)
             part.bytes_read += array.count * array.element_bytes;
 
-    layout.arrays.slices = {arrays.slice, arrays.length, value, arrays.index_words,
-                            layout.slice_entries > 0 ? totals.survey.run() : 1};
+    layout.arrays.slices = {arrays.slice,
+                            arrays.length,
+                            value,
+                            arrays.index_words,
+                            layout.slice_entries > 0 ? totals.survey.run() : 1,
+                            0};
     if (has_long_rows)
         layout.arrays.long_rows = {int(totals.of[chunks]), arrays.first_chunk, arrays.chunk_start,
                                    arrays.long_column, value + layout.slice_entries * value_bytes};
@@ -360,9 +367,9 @@ void build_rows(Layout &layout, const Csr &csr, Job &job) {
     LengthLimit limit = length_limit(csr, job);
     Totals totals = measure_slices(csr, limit, measures, job);
     Division rows{csr, limit.most_in_slices(totals.survey)};
-    layout.most_slice_steps = smaller(rows.most_in_slices, totals.survey.longest_row);
 
     NewRows arrays = allocate_rows(layout, totals, job);
+    layout.arrays.slices.longest = smaller(rows.most_in_slices, totals.survey.longest_row);
     write_slice_tables(rows, measures, arrays, job.stream);
     if (totals.of[chunks] > 0)
         write_chunk_tables(rows, measures, arrays, job.stream);

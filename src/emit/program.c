@@ -80,9 +80,10 @@ static GArray *describe_kernels(Describer *describer) {
                 threads_at ? append(describer->formulas, &(bf_formula){BF_FORMULA_MAX, useful, own}) : own;
         }
         const IrKernel *lowered = describer->code->kernels->pdata[kernel_at];
-        append(table, &(bf_kernel){lowered->name, NULL, kernel->most_threads, kernel->has_barriers,
-                                   kernel->sweeps_matrices, kernel->shared_bytes,
-                                   kernel->shared_bytes_a_thread, useful, kernel->rounds});
+        append(table,
+               &(bf_kernel){lowered->name, NULL, kernel->most_threads, kernel->has_barriers,
+                            kernel->sweeps_matrices, kernel->shared_bytes, kernel->shared_bytes_a_thread,
+                            useful, kernel->rounds, kernel->can_share_slices});
     }
     return table;
 }

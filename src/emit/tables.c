@@ -93,10 +93,11 @@ static void print_requirement(GString *out, const void *row) {
 
 static void print_kernel(GString *out, const void *row) {
     const bf_kernel *kernel = row;
-    g_string_append_printf(out, "\"%s\", (const void *)%s, %d, %s, %s, %d, %d, %d, %d", kernel->name,
+    g_string_append_printf(out, "\"%s\", (const void *)%s, %d, %s, %s, %d, %d, %d, %d, %s", kernel->name,
                            kernel->name, kernel->most_threads, truth(kernel->cooperative),
                            truth(kernel->sweeps_matrices), kernel->shared_bytes,
-                           kernel->shared_bytes_a_thread, kernel->useful_threads, kernel->rounds);
+                           kernel->shared_bytes_a_thread, kernel->useful_threads, kernel->rounds,
+                           truth(kernel->can_share_slices));
 }
 
 static void print_sweep(GString *out, const void *row) {

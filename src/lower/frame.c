@@ -110,6 +110,13 @@ static void take_matrices(Lowering *lowering, GPtrArray *block) {
     }
 }
 
+static const char *joining_helper(const Kernel *kernel) {
+    return kernel->is_resident               ? "bf_join_resident_team"
+           : kernel_has_passing_team(kernel) ? "bf_join_passing_team"
+           : kernel->can_share_slices        ? "bf_join_sharing_team"
+                                             : "bf_join_team";
+}
+
 static GPtrArray *prologue(Lowering *lowering, const KernelLowering *kernel, const KernelLowering *first,
                            GHashTable *fields) {
     Arena *arena = lowering->arena;
@@ -121,11 +128,7 @@ static GPtrArray *prologue(Lowering *lowering, const KernelLowering *kernel, con
         ir_add(arena, ir_if(arena, block, is_skipped), (IrStmt){.kind = IR_RETURN});
     }
     IrExpr *launch = argument_value(lowering, lowering->code->arguments.fields->pdata[0]);
-    IrExpr *team = IR_HELPER(arena,
-                             kernel->kernel->is_resident               ? "bf_join_resident_team"
-                             : kernel_has_passing_team(kernel->kernel) ? "bf_join_passing_team"
-                                                                       : "bf_join_team",
-                             lowering->team->type, launch);
+    IrExpr *team = IR_HELPER(arena, joining_helper(kernel->kernel), lowering->team->type, launch);
     ir_declare(arena, block, lowering->team, team);
     if (kernel->index < first->index)
         return_if_prepared(lowering, block);

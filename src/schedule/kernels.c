@@ -232,6 +232,19 @@ static int passing_rounds(const GPtrArray *tasks, int rounds) {
     return rounds;
 }
 
+static bool multiplies_by_slices(const GPtrArray *tasks) {
+    FOR_EACH (Task, task, tasks) {
+        if (task->kind == TASK_SWEEP)
+            FOR_EACH (Node, node, task->sweep->computed)
+                if (node->kind == NODE_SPARSE_PRODUCT)
+                    return true;
+        for (int i = 0; i < 2 && task->bodies[i]; i++)
+            if (multiplies_by_slices(task->bodies[i]))
+                return true;
+    }
+    return false;
+}
+
 void kernels_cut(Schedule *schedule) {
     Graph *graph = schedule->graph;
     Arena *arena = graph->arena;
@@ -261,4 +274,9 @@ void kernels_cut(Schedule *schedule) {
         if (kernel->work->len && !kernel->has_barriers && !kernel->is_resident && !schedule->near->len)
             kernel->rounds = passing_rounds(kernel->tasks, BF_PASSING_ROUNDS);
     }
+    /* Loops over small problems have a resident variant instead. */
+    Kernel *last = list_last(schedule->kernels);
+    last->can_share_slices = schedule->fusion->aim == AIM_STREAMING && !schedule->near->len &&
+                             !last->sweeps_matrices && !schedule->has_spread_loops &&
+                             !schedule_resumes(schedule) && multiplies_by_slices(last->tasks);
 }

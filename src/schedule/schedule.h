@@ -86,7 +86,8 @@ typedef struct Kernel {
     bool is_resident, sweeps_matrices;
     int shared_bytes, shared_bytes_a_thread;
     int most_threads;
-    int rounds;      /* as in bf_kernel */
+    int rounds; /* these two as in bf_kernel */
+    bool can_share_slices;
     GPtrArray *work; /* sizes: how many threads each of its sweeps could use */
 } Kernel;
 

@@ -160,7 +160,7 @@ static void read_slice(const bf_slices *slices, int number, sketch *found, censu
     const bf_slice *slice = &slices->slice[number];
     const unsigned *words = slices->index_words + slice->first_index_word;
     const unsigned short *lengths = &slices->length[number * BF_WARP];
-    bool wide = slice->first_column == BF_WIDE_COLUMNS, any = true;
+    bool wide = slice->first_column < 0, any = true;
     long long value = slice->first_value;
     int indices = 0, columns[BF_WARP];
     for (int step = 0; any; step++) {

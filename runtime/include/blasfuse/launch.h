@@ -41,6 +41,7 @@ typedef struct bf_launch {
     void *frame; /* bf_program.frame_bytes of variables that outlive a kernel; starts with the stage */
     const unsigned *first_row; /* of each block of a resident team, and one more; multiples of BF_WARP */
     int in_cluster;            /* a resident team is one cluster */
+    int shares_slices;         /* a sharing team has a block for each slice */
     int multiprocessors;
     int can_meet;       /* all blocks of every kernel that would like to wait for each other run at once */
     int prepares_again; /* the prepare kernel runs before a call, in case a matrix has changed */
@@ -55,13 +56,14 @@ typedef struct __attribute__((aligned(8))) bf_place {
 
 /* A sparse matrix, with the plan's own memory for the products of one sweep. */
 typedef struct bf_matrix_argument {
-    bf_layout layout;
     void *chunk_sums;             /* for each product, a sum for each chunk */
     const bf_matrix_state *state; /* NULL unless its values may change */
     unsigned *prepared_version;
-    long long outgrows_cache; /* a product reads more than the L2 cache holds, so prefetching pays */
-    bf_place row_sums;        /* in a resident team: for each product, `count` sums */
-    bf_place cache;           /* in a resident team: bytes for its slices */
+    int outgrows_cache; /* a product reads more than the L2 cache holds, so prefetching pays */
+    int entries_a_warp; /* of each row, where warps share slices */
+    bf_place row_sums;  /* there, and in a resident team: for each product, `count` sums */
+    bf_place cache;     /* in a resident team: bytes for its slices */
+    bf_layout layout;   /* last, so that all but its diagonals share a few lines of the constant cache */
 } bf_matrix_argument;
 
 #endif

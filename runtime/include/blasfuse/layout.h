@@ -14,6 +14,7 @@ enum {
     BF_ABSENT_F32 = 0x7FA5A5A5,
     BF_LONG_ROW = 0xFFFF,
     BF_WIDE_COLUMNS = -1,
+    BF_SCATTERED_COLUMNS = -2, /* wide, and over much of the matrix */
 };
 
 /* Diagonal d holds the entries (i, i + offset[d]); the offsets ascend.
@@ -42,7 +43,7 @@ typedef struct bf_diagonals {
 typedef struct bf_slice {
     long long first_value;
     unsigned first_index_word; /* in units of 4 bytes */
-    int first_column;          /* indices are 16-bit distances from it, or ints if it is BF_WIDE_COLUMNS */
+    int first_column;          /* indices are 16-bit distances from it, or ints if it is negative */
 } bf_slice;
 
 typedef struct bf_slices {
@@ -50,7 +51,8 @@ typedef struct bf_slices {
     const unsigned short *length; /* of each row here; BF_LONG_ROW if it is among the long rows instead */
     const void *value;
     const unsigned *index_words;
-    int run; /* at least 1; it divides every length */
+    int run;     /* at least 1; it divides every length */
+    int longest; /* no length is more */
 } bf_slices;
 
 /* Rows that would hold up their warp. They are cut into chunks, which the whole team shares out. */

@@ -124,8 +124,9 @@ typedef struct bf_kernel {
        work, they have a use for barriers even if the kernel has none. */
     bool sweeps_matrices;
     int shared_bytes, shared_bytes_a_thread;
-    int useful_threads; /* formula: more threads than this would have no work; 0 asks for one warp */
-    int rounds;         /* if not 0, its blocks never meet, and each thread stands for so many of those */
+    int useful_threads;    /* formula: more threads than this would have no work; 0 asks for one warp */
+    int rounds;            /* if not 0, its blocks never meet, and each thread stands for so many of those */
+    bool can_share_slices; /* it has a bf_sharing_team */
 } bf_kernel;
 
 enum { BF_SWEEP_COLUMNS = 1, BF_SWEEP_PARTIALS = 4, BF_SWEEP_SIZES = 6 };

@@ -23,7 +23,7 @@ BF_FUNCTION void bf_search_slice(const bf_slices &slices, unsigned row, int colu
     for (int low = 0, high = slices.length[row] / run; low < high;) {
         const int middle = (low + high) / 2;
         const int at = bf_entries_before(slices, row, middle * run, run) / run;
-        const int first = slice.first_column == BF_WIDE_COLUMNS
+        const int first = slice.first_column < 0
                               ? reinterpret_cast<const int *>(words)[at]
                               : slice.first_column + reinterpret_cast<const unsigned short *>(words)[at];
         if (column >= first && column - first < run) {

@@ -81,17 +81,20 @@ BF_FUNCTION T bf_diagonals_product(const bf_layout &layout, unsigned row, Gather
 
 // ---- Slices
 
-// For a whole warp, with the rows of one slice. Calls use(position of the batch in the row, batch).
-template <class Stored, class Index, bool HAS_RUNS, class Use>
-BF_FUNCTION void bf_walk_entries(const bf_slices &slices, const bf_slice &slice, int length, Use use) {
+// For a whole warp, with the rows of one slice. Calls use(position of the batch in the row, batch). It may
+// start at a later run of each row, after `skipped` of the slice's entries.
+template <class Stored, class Index, bool HAS_RUNS, bool IS_SCATTERED = false, class Use>
+BF_FUNCTION void bf_walk_entries(const bf_slices &slices, const bf_slice &slice, int length, Use use,
+                                 int skipped) {
     const Stored *values = bf_opaque(static_cast<const Stored *>(slices.value) + slice.first_value);
     const Index *indices =
         bf_opaque(reinterpret_cast<const Index *>(slices.index_words + slice.first_index_word));
     const int first_column = sizeof(Index) == 2 ? slice.first_column : 0;
     const unsigned lanes_up_to_own = BF_ALL_LANES >> (BF_WARP - 1 - bf_lane());
     // Scattered gathers need the caches more than the entries do, whose neighbouring steps share sectors.
-    const auto load = [](const auto *entry) { return sizeof(Index) == 2 ? __ldg(entry) : __ldcs(entry); };
-    int last_value = -1, last_index = -1, within_run = 0; // of the steps so far
+    const auto load = [](const auto *entry) { return IS_SCATTERED ? __ldcs(entry) : __ldg(entry); };
+    int last_value = skipped - 1, within_run = 0; // of the steps so far
+    int last_index = (HAS_RUNS && skipped ? skipped / slices.run : 0) - 1;
     BF_UNROLL_BY(1)
     for (int first = 0; __ballot_sync(BF_ALL_LANES, first < length); first += BF_BATCH) {
         bf_batch<Stored> batch;
@@ -118,14 +121,18 @@ BF_FUNCTION bf_slice bf_slice_of(const bf_slices &slices, unsigned row) {
 }
 
 template <class Stored, class Use>
-BF_FUNCTION void bf_walk_slice(const bf_slices &slices, const bf_slice &slice, int length, Use use) {
-    const bool is_wide = slice.first_column == BF_WIDE_COLUMNS;
+BF_FUNCTION void bf_walk_slice(const bf_slices &slices, const bf_slice &slice, int length, Use use,
+                               int skipped = 0) {
+    const bool is_wide = slice.first_column < 0;
     if (slices.run > 1)
-        is_wide ? bf_walk_entries<Stored, int, true>(slices, slice, length, use)
-                : bf_walk_entries<Stored, unsigned short, true>(slices, slice, length, use);
+        is_wide ? bf_walk_entries<Stored, int, true>(slices, slice, length, use, skipped)
+                : bf_walk_entries<Stored, unsigned short, true>(slices, slice, length, use, skipped);
+    else if (!is_wide)
+        bf_walk_entries<Stored, unsigned short, false>(slices, slice, length, use, skipped);
     else
-        is_wide ? bf_walk_entries<Stored, int, false>(slices, slice, length, use)
-                : bf_walk_entries<Stored, unsigned short, false>(slices, slice, length, use);
+        slice.first_column == BF_SCATTERED_COLUMNS
+            ? bf_walk_entries<Stored, int, false, true>(slices, slice, length, use, skipped)
+            : bf_walk_entries<Stored, int, false>(slices, slice, length, use, skipped);
 }
 
 // Asks for all of a long slice at once, so that its later batches wait only for the L2 cache.

@@ -60,7 +60,7 @@ BF_FUNCTION auto bf_product_of_parts(const bf_sparse_matrix<Stored> &matrix, uns
     const int length = __ldg(layout.slices.length + row);
     if (!skips_slice) {
         const bf_slice slice = bf_slice_of(layout.slices, row);
-        if (matrix.outgrows_cache && slice.first_column != BF_WIDE_COLUMNS)
+        if (matrix.outgrows_cache && slice.first_column != BF_SCATTERED_COLUMNS)
             bf_prefetch_slice<Stored>(layout.slices, row, slice);
         bf_walk_slice<Stored>(
             layout.slices, slice, bf_length_in_slice(length),
@@ -82,12 +82,12 @@ BF_FUNCTION auto bf_product_from_memory(const bf_sparse_matrix<Stored> &matrix, 
 
 template <class Stored, class Gather>
 BF_FUNCTION auto bf_row_product(const bf_sparse_matrix<Stored> &matrix, int slot, bf_streamed_row i,
-                                Gather gather) {
+                                Gather gather, bool skips_slice = false) {
     const bf_layout &layout = matrix.layout;
     if (matrix.outgrows_cache && layout.diagonals.mask_bytes)
         bf_prefetch(static_cast<const char *>(layout.diagonals.data) +
                     1ULL * bf_clamped(i.next, layout.rows) * layout.diagonals.mask_bytes);
-    return bf_product_from_memory(matrix, slot, i, false, gather);
+    return bf_product_from_memory(matrix, slot, i, skips_slice, gather);
 }
 
 // With a few diagonals a thread has too few loads in flight to keep memory busy, so it asks for its next row.
@@ -95,6 +95,48 @@ template <class T>
 BF_FUNCTION void bf_prefetch_next(const bf_matrix_argument &matrix, const T *array, bf_streamed_row i) {
     if (matrix.outgrows_cache && matrix.layout.diagonals.count > 0)
         bf_prefetch(array + i.next);
+}
+
+template <class T> BF_FUNCTION T *bf_row_sums(const bf_matrix_argument &matrix, int slot) {
+    return bf_shared_at<T>(matrix.row_sums.offset + slot * matrix.row_sums.count * BF_ROOM_FOR_SUM<T>);
+}
+
+// ---- Where a block has one slice, each of its warps takes a few entries of every row as the product begins.
+
+template <class Stored, class Gather>
+BF_FUNCTION void bf_begin_product(bf_sharing_team &team, const bf_sparse_matrix<Stored> &matrix, int slot,
+                                  Gather gather) {
+    using T = decltype(gather(0));
+    const bf_slices &slices = matrix.layout.slices;
+    bf_begin_product(static_cast<bf_team &>(team), matrix, slot, gather);
+    if (!team.launch.shares_slices)
+        return;
+    T sum = 0;
+    if (slices.slice && bf_is_inside(blockIdx.x * BF_WARP, matrix.layout.rows)) {
+        const unsigned row = blockIdx.x * BF_WARP + bf_lane();
+        const int length = bf_length_in_slice(__ldg(slices.length + row));
+        const bf_slice slice = bf_slice_of(slices, row);
+        const int first = static_cast<int>(team.warp) * matrix.entries_a_warp;
+        bf_sum<int> skipped = {bf_min(length, first)};
+        bf_reduce_in_warp(skipped);
+        bf_walk_slice<Stored>(
+            slices, slice, bf_min(length - first, matrix.entries_a_warp),
+            [&](int, const bf_batch<Stored> &batch) { sum = bf_add_batch(sum, batch, gather); },
+            skipped.value);
+    }
+    __syncthreads(); // the sums of the last product may still be in use
+    bf_row_sums<T>(matrix, slot)[threadIdx.x] = sum;
+    __syncthreads();
+}
+
+template <class Stored, class Gather>
+BF_FUNCTION auto bf_row_product(const bf_sparse_matrix<Stored> &matrix, int slot, bf_shared_row i,
+                                Gather gather) {
+    auto sum = bf_row_product(matrix, slot, i, gather, i.is_shared);
+    if (i.is_shared)
+        sum +=
+            bf_add_every(bf_row_sums<decltype(sum)>(matrix, slot) + bf_lane(), blockDim.x / BF_WARP, BF_WARP);
+    return sum;
 }
 
 // ---- A resident team's blocks work out their rows of a product as it begins, so the sweep only picks them
@@ -122,10 +164,6 @@ template <class Stored>
 BF_FUNCTION bf_cached_matrix<Stored> bf_cache_matrix(const bf_resident_team &team,
                                                      const bf_wide_sparse_matrix<Stored> &matrix) {
     return bf_cache_matrix(team, matrix, sizeof(bf_complex<double>));
-}
-
-template <class T> BF_FUNCTION T *bf_row_sums(const bf_matrix_argument &matrix, int slot) {
-    return bf_shared_at<T>(matrix.row_sums.offset + slot * matrix.row_sums.count * BF_ROOM_FOR_SUM<T>);
 }
 
 template <class Stored, class Gather>

@@ -70,6 +70,14 @@ template <class T> BF_FUNCTION long long bf_result(bf_argmax<T> accumulator) {
     return static_cast<int>(accumulator.index);
 }
 
+template <class T> BF_FUNCTION T bf_add_every(const T *terms, unsigned count, unsigned stride) {
+    T sum = terms[0];
+    BF_UNROLL_BY(4)
+    for (unsigned k = 1; k < count; k++)
+        sum += terms[k * stride];
+    return sum;
+}
+
 template <class Accumulator> BF_FUNCTION Accumulator bf_from_lane(Accumulator mine, int distance) {
     return {bf_shuffle_xor(mine.value, distance)};
 }

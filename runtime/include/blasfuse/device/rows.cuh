@@ -67,6 +67,32 @@ BF_FUNCTION bool bf_owns_row(const bf_passing_team &, long long row) {
     return round / BF_PASSING_ROUNDS % gridDim.x == blockIdx.x && row % blockDim.x == threadIdx.x;
 }
 
+struct bf_shared_row : bf_streamed_row {
+    bool is_shared;
+};
+
+struct bf_shared_rows : bf_streamed_rows {
+    bool are_shared;
+};
+
+BF_FUNCTION bf_shared_rows bf_own_rows(bf_sharing_team &team, long long extent) {
+    if (!team.launch.shares_slices)
+        return {bf_own_rows(static_cast<bf_team &>(team), extent), false};
+    const unsigned first = blockIdx.x * BF_WARP;
+    return {{first + bf_lane(), gridDim.x * BF_WARP, 0, 0, team.warp == 0 && bf_is_inside(first, extent)},
+            true};
+}
+
+BF_FUNCTION bf_shared_row bf_row(const bf_shared_rows &rows, int round) {
+    return {bf_row(static_cast<const bf_streamed_rows &>(rows), round), rows.are_shared};
+}
+
+BF_FUNCTION bool bf_owns_row(const bf_sharing_team &team, long long row) {
+    return team.launch.shares_slices ? static_cast<unsigned>(row) / BF_WARP % gridDim.x == blockIdx.x &&
+                                           row % BF_WARP == threadIdx.x
+                                     : bf_owns_row(static_cast<const bf_team &>(team), row);
+}
+
 template <class T> BF_FUNCTION T bf_load(const T *array, bf_place near, bf_streamed_row i) {
     const T *in_shared = bf_shared_at<T>(near.offset) + i.near, *in_memory = array + i.row;
     return *(i.near < near.count ? in_shared : in_memory);

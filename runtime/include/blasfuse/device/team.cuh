@@ -27,6 +27,10 @@ struct bf_resident_team : bf_team {
 // starts them in order, which keeps its memory busier than blocks that stay and drift apart.
 struct bf_passing_team : bf_team {};
 
+// Streams too, unless its launch shares slices: then each block has just a warp's rows, which its first warp
+// owns, and its other warps only help with sparse products.
+struct bf_sharing_team : bf_team {};
+
 BF_FUNCTION bf_team bf_join_team(const bf_launch &launch, bool in_cluster = false) {
     const bool is_grid = gridDim.x > 1 && !in_cluster;
     // After a shuffle the compiler knows that a branch on the warp's number keeps the warp together.
@@ -40,6 +44,10 @@ BF_FUNCTION bf_team bf_join_team(const bf_launch &launch, bool in_cluster = fals
 
 BF_FUNCTION bf_passing_team bf_join_passing_team(const bf_launch &launch) {
     return {{launch, false, threadIdx.x / BF_WARP, 0, 0, false}};
+}
+
+BF_FUNCTION bf_sharing_team bf_join_sharing_team(const bf_launch &launch) {
+    return {bf_join_team(launch)};
 }
 
 BF_FUNCTION long long bf_multiprocessors(const bf_team &team) {

@@ -160,12 +160,4 @@ template <class T> BF_FUNCTION T *bf_area(unsigned bytes_a_thread) {
     return bf_shared_at<T>(BF_SHARED_BYTES + bytes_a_thread * blockDim.x);
 }
 
-template <class T> BF_FUNCTION T bf_add_every(const T *terms, unsigned count, unsigned stride) {
-    T sum = terms[0];
-    BF_UNROLL_BY(4)
-    for (unsigned k = 1; k < count; k++)
-        sum += terms[k * stride];
-    return sum;
-}
-
 #endif
