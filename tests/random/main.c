@@ -34,6 +34,7 @@ static const struct {
 typedef struct Suite {
     Harness harness;
     bf_type type;
+    gboolean binds_extern;
 } Suite;
 
 typedef struct Case {
@@ -47,6 +48,21 @@ static void blame(Case *test, Arena *arena, bool no_fuse, const char *sizes, con
         test->problem = arena_printf(arena, "%s%s%s", no_fuse ? "--no-fuse " : "", sizes, problem);
 }
 
+/* Makes each sparse parameter an operator, and returns the bindings. */
+static GPtrArray *make_extern(Arena *arena, GString *text) {
+    GPtrArray *bindings = arena_list(arena);
+    g_autoptr(GRegex) parameter = g_regex_new("(\\w+): sparse<", 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(parameter, text->str, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        const char *name = arena_adopt(arena, g_match_info_fetch(match, 1), g_free);
+        if (!setting_find(bindings, name))
+            g_ptr_array_add(bindings, ARENA_NEW(arena, Setting, .name = name, .text = "extern"));
+    }
+    g_string_replace(text, ": sparse<", ": operator<", 0);
+    return bindings;
+}
+
 static Compilation *compile_cases(const Suite *suite, Arena *arena, const GPtrArray *cases, bool no_fuse,
                                   GError **error) {
     GString *text = g_string_append(arena_text(arena), PREAMBLE);
@@ -55,6 +71,7 @@ static Compilation *compile_cases(const Suite *suite, Arena *arena, const GPtrAr
     CompileOptions options = harness_compile_options(&suite->harness, arena);
     options.check.scalar_type = suite->type;
     options.no_fuse = no_fuse;
+    options.check.bindings = suite->binds_extern ? make_extern(arena, text) : NULL;
     return compile_script(arena, source_new(arena, "random.blas", text->str, text->len), &options, error);
 }
 
@@ -127,7 +144,8 @@ static void run_seeds(Suite *suite, int first, int count) {
         g_ptr_array_add(cases,
                         ARENA_NEW(arena, Case,
                                   .text = script_random_export(arena, seed, type_is_complex(suite->type)),
-                                  .name = arena_printf(arena, "--seed %d%s%s", seed,
+                                  .name = arena_printf(arena, "--seed %d%s%s%s", seed,
+                                                       suite->binds_extern ? " --extern" : "",
                                                        type_part(suite->type) == BF_F32 ? " --f32" : "",
                                                        type_is_complex(suite->type) ? " --complex" : "")));
     FOR_EACH (Case, test, cases)
@@ -142,6 +160,7 @@ static void run_seeds(Suite *suite, int first, int count) {
 }
 
 int main(int count G_GNUC_UNUSED, char **words) {
+    Suite suite = {0};
     int seed = 0;
     int seed_count = 1;
     gboolean is_f32 = false;
@@ -153,11 +172,12 @@ int main(int count G_GNUC_UNUSED, char **words) {
         {"f32", 0, 0, G_OPTION_ARG_NONE, &is_f32, "Compile with --type f32", NULL},
         {"complex", 0, 0, G_OPTION_ARG_NONE, &is_complex, "Use complex numbers: c64, or c32 with --f32",
          NULL},
+        {"extern", 0, 0, G_OPTION_ARG_NONE, &suite.binds_extern, "Bind sparse matrices as extern operators",
+         NULL},
         {"print", 0, 0, G_OPTION_ARG_NONE, &prints, "Only print the script of the first seed", NULL},
         {0},
     };
     g_autoptr(Arena) arena = arena_create();
-    Suite suite;
     if (!harness_start(&suite.harness, arena, &words, NULL, options))
         return EXIT_FAILURE;
     if (prints) {
