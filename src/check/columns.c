@@ -43,6 +43,7 @@ Value columns_apply(Checker *checker, Location location, Value map, Node *matrix
     g_ptr_array_add(exit->values, so_far);
     g_ptr_array_add(body->values, build_binary(builder, OP_ADD, turn, build_int(builder, 1)));
     g_ptr_array_add(body->values, build_update(builder, so_far, window, product));
+    ((Node *)list_last(body->values))->name = "product";
     body->target = loop;
     body->repeats = true;
     build_leave(builder);

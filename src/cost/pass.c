@@ -132,11 +132,16 @@ static void add_product(const Model *model, Work *work, const Sweep *sweep, cons
         work->cache_bytes += matrix.bytes;
         return;
     }
-    work->read_bytes += (1 - cached) * matrix.bytes;
+    Node *together[MOST_TOGETHER];
+    const bool follows = product->kind == NODE_SPARSE_PRODUCT && model->team == BF_TEAM_STREAMING &&
+                         sweep_products_led_by(sweep, product, together) == 0;
+    work->read_bytes += follows ? 0 : (1 - cached) * matrix.bytes;
     work->shared_bytes += cached * matrix.bytes;
     if (product->kind != NODE_SPARSE_PRODUCT)
         return;
     work->operations += matrix.nonzeros * OPERATIONS_A_NONZERO;
+    if (follows)
+        return;
     FOR_EACH (Load, load, sweep->loads)
         if (load->reach == REACH_ANY) {
             work->cache_bytes += matrix.regathered * type_bytes(load->value->type);

@@ -73,6 +73,10 @@ const Node *sweep_extern(const Sweep *sweep);
 
 bool sweep_loads(const Sweep *sweep, const Node *value);
 
+/* Lists the sparse products that a streaming team works out in one walk of the matrix, starting with this
+   one. Returns their count, or 0 if this one is in an earlier one's list. */
+int sweep_products_led_by(const Sweep *sweep, const Node *product, Node *together[MOST_TOGETHER]);
+
 /* Whether an earlier part of the sweep has brought the array on chip. */
 bool sweep_reads_again(const Sweep *sweep, const Load *load);
 

@@ -133,8 +133,9 @@ static int level_of_operands(const Plan *plan, const Node *node) {
         return 0;
     switch (node->kind) {
     case NODE_UPDATE: {
-        const int base =
-            MAX(level_in_memory(plan, node->operands[0]), level_after_readers(plan, node->operands[0], node));
+        const int base = node->joins_base ? readiness(plan, node->operands[0])->level
+                                          : MAX(level_in_memory(plan, node->operands[0]),
+                                                level_after_readers(plan, node->operands[0], node));
         return MAX(base, readiness(plan, node->operands[1])->ready_same);
     }
     case NODE_EXTERN_PRODUCT: return level_in_memory(plan, node->operands[0]);

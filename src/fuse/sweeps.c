@@ -30,6 +30,28 @@ bool sweep_loads(const Sweep *sweep, const Node *value) {
     return false;
 }
 
+static bool could_share_walk(const Node *a, const Node *b) {
+    return a->kind == NODE_SPARSE_PRODUCT && b->kind == a->kind && a->port == b->port &&
+           a->transposed == b->transposed && a->type == b->type &&
+           product_most_together(a) == product_most_together(b);
+}
+
+int sweep_products_led_by(const Sweep *sweep, const Node *product, Node *together[MOST_TOGETHER]) {
+    const int most = product_most_together(product);
+    int earlier = 0;
+    int count = 0;
+    FOR_EACH (Node, node, sweep->computed) {
+        if (node == product && earlier % most != 0)
+            return 0;
+        if (!could_share_walk(node, product))
+            continue;
+        if (node == product || (count > 0 && count < most))
+            together[count++] = node;
+        earlier++;
+    }
+    return count;
+}
+
 bool sweep_reads_again(const Sweep *sweep, const Load *load) {
     return sweep->along && sweep->again && list_contains(sweep->again->loads, load) &&
            sweep_loads(sweep->along, load->value);
@@ -244,8 +266,12 @@ static void join_sweep(const Walk *walk, GPtrArray *gatherings, Node *root) {
     enum { MOST_TRIED = 32 };
     const Gathering wanted = gathering_for(walk, root);
     Gathering *chosen = NULL;
-    for (guint i = gatherings->len; !chosen && i-- > 0 && gatherings->len - i <= MOST_TRIED;)
-        chosen = try_to_join(gatherings->pdata[i], &wanted, root) ? gatherings->pdata[i] : NULL;
+    for (guint i = gatherings->len; !chosen && i-- > 0 && gatherings->len - i <= MOST_TRIED;) {
+        Gathering *gathering = gatherings->pdata[i];
+        chosen = try_to_join(gathering, &wanted, root) ? gathering : NULL;
+        if (root->joins_base && list_contains(gathering->sweep->roots, root->operands[0]))
+            break;
+    }
     if (!chosen)
         g_ptr_array_add(gatherings, chosen = arena_copy(walk->arena, &wanted, sizeof wanted));
     chosen->sweep->axis = wanted.products.count ? wanted.sweep->axis : chosen->sweep->axis;

@@ -61,7 +61,7 @@ static void verify_sweep(Verifier *verifier, const Sweep *sweep, bool is_shared)
             }
             expect(verifier, shapes_equal(node_domain(node), &sweep->shape), node,
                    "is in a sweep of another shape");
-            if (node->kind == NODE_UPDATE)
+            if (node->kind == NODE_UPDATE && !node->joins_base)
                 expect_ready(verifier, node->operands[0]);
             const bool gathers = node_gathers(node) || node->kind == NODE_VIEW ||
                                  node->kind == NODE_RESHAPE || node->kind == NODE_SOLVE ||

@@ -115,7 +115,10 @@ struct Node {
        operands[1] groups, and the one scalar that it carries is its turn. */
     int lanes;
     const char *why_in_order;
-    bool spans_turns; /* an array that all those turns update parts of */
+    bool spans_turns;     /* an array that all those turns update parts of */
+    bool has_large_turns; /* they are independent, but run in order for their size */
+    bool starts_unset;    /* an array that a forall carries and overwrites, so any first value will do */
+    bool joins_base; /* an update that is its base's only use, and writes elsewhere: one sweep can do both */
 
     int id;
     const char *name;  /* from the script, or NULL */
@@ -180,7 +183,7 @@ typedef enum Aim {
     AIM_RESIDENT,  /* the problem is on chip, and barriers count the most */
 } Aim;
 
-enum { MOST_INPUTS = 12 };
+enum { MOST_INPUTS = 12, MOST_TOGETHER = 4 };
 
 /* One that the caller hands over as an object. The command reads a sparse matrix for either kind. */
 static inline bool port_is_operator(const Port *port) {
@@ -232,6 +235,13 @@ static inline Node *node_own_values(const Node *node) {
     return node->kind == NODE_SPARSE_PRODUCT    ? node->operands[1]
            : node->kind == NODE_SPARSE_DIAGONAL ? node->operands[0]
                                                 : NULL;
+}
+
+/* How many products like this one can share a walk of their matrix. More would spill registers. */
+static inline int product_most_together(const Node *product) {
+    return node_own_values(product) || product->guard ? 1
+           : type_bytes(product->type) > 8            ? MOST_TOGETHER / 2
+                                                      : MOST_TOGETHER;
 }
 
 /* A product or a part of one: each of its elements reads others of operands[0]. */

@@ -239,24 +239,46 @@ IrExpr *body_gather(Body *body, const Node *array, bool transposed) {
                         arena_printf(arena, "%s_at", array->name ? array->name : "operand"), function);
 }
 
-static IrExpr *team_product(Body *body, const Node *node, IrExpr *guard) {
+/* `count` products of one matrix, whose operands `gather` gives. */
+static IrExpr *walk_of_matrix(Body *body, const Node *node, int count, IrExpr *gather, IrExpr *guard) {
     Lowering *lowering = body->lowering;
     Arena *arena = lowering->arena;
     LayoutUse *use = layout_use(lowering, node);
     int earlier = 0;
     FOR_EACH (LayoutUse, other, body->layouts)
         earlier += other == use;
-    g_ptr_array_add(body->layouts, use);
-    use->products = MAX(use->products, earlier + 1);
+    for (int i = 0; i < count; i++)
+        g_ptr_array_add(body->layouts, use);
+    use->products = MAX(use->products, earlier + count);
     use->cached |= g_hash_table_contains(lowering->schedule->cached, node);
     IrExpr *matrix = product_matrix(lowering, use);
     IrExpr *slot = ir_int32(arena, earlier);
-    IrExpr *gather = body_gather(body, node->operands[0], false);
     ir_evaluate(
         arena, guard ? ir_if(arena, body->before, guard) : body->before,
         IR_HELPER(arena, "bf_begin_product", (IrType){0}, team_value(lowering), matrix, slot, gather));
-    return IR_HELPER(arena, "bf_row_product", ir_value_type(node->type), matrix, slot, body->index[0],
-                     gather);
+    return IR_HELPER(arena, "bf_row_product", count > 1 ? gather->type : ir_value_type(node->type), matrix,
+                     slot, body->index[0], gather);
+}
+
+/* It leaves the values of the others that share its walk. */
+static IrExpr *team_product(Body *body, const Node *node, IrExpr *guard) {
+    Arena *arena = body->lowering->arena;
+    Node *together[MOST_TOGETHER];
+    const int count =
+        body->lowering->current->kernel->is_resident ? 1 : sweep_products_led_by(body->sweep, node, together);
+    if (count == 1)
+        return walk_of_matrix(body, node, 1, body_gather(body, node->operands[0], false), guard);
+    GPtrArray *gathers = arena_list(arena);
+    for (int i = 0; i < count; i++)
+        g_ptr_array_add(gathers, body_gather(body, together[i]->operands[0], false));
+    IrExpr *gather = body_declare(body, body->before, "operands_at",
+                                  ir_call_with(arena, "bf_gather_together", ir_record_type("auto"), gathers));
+    IrExpr *all =
+        body_declare(body, body->products, "products", walk_of_matrix(body, node, count, gather, NULL));
+    for (int i = 0; i < count; i++)
+        g_hash_table_insert(body->values, together[i],
+                            IR_HELPER(arena, "bf_part", ir_value_type(node->type), all, ir_int32(arena, i)));
+    return g_hash_table_lookup(body->values, node);
 }
 
 static IrExpr *pattern_element(Body *body, const Node *node) {

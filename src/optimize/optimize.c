@@ -7,7 +7,10 @@ void optimize_graph(Graph *graph, Aim aim) {
     flatten_branches(graph);
     prune_graph(graph);
     if (aim != AIM_UNFUSED) {
+        mark_overwritten_whole(graph);
         spread_foralls(graph, aim);
+        if (aim == AIM_STREAMING)
+            widen_column_loops(graph);
         unroll_loops(graph);
         view_paddings(graph);
         rotate_loops(graph);

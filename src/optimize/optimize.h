@@ -30,6 +30,12 @@ void forall_mark_spanning(Arena *scratch, const Node *loop);
 /* Turns a vector that is only padded with zeros into a view. */
 void view_paddings(Graph *graph);
 
+/* Sets `starts_unset` where a forall writes all of an array and reads none of it. */
+void mark_overwritten_whole(Graph *graph);
+
+/* Lets a few turns of a forall that is not spread share their sparse products' passes. */
+void widen_column_loops(Graph *graph);
+
 /* Writes out inner loops of a few turns. */
 void unroll_loops(Graph *graph);
 

@@ -101,6 +101,7 @@ static void spread(Graph *graph, Aim aim, Arena *scratch, GPtrArray *nodes, Node
     Builder *sizes = &(Builder){.graph = graph};
     Node *in_order = graph_clone(graph, loop, arena_table(scratch, NULL, NULL));
     in_order->why_in_order = "they are too large or too few to spread";
+    in_order->has_large_turns = true;
     forall_mark_spanning(scratch, loop);
     const GPtrArray *inside = region_all_nodes(scratch, loop->regions[0]);
     Node *largest = largest_pass(sizes, inside);

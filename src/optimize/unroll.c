@@ -3,53 +3,21 @@
    use. */
 #include "optimize/optimize.h"
 
+#include "optimize/counted.h"
 #include "support/limits.h"
 
 /* Turns that only map vectors all become one pass, so more of those pay. */
 enum { MOST_TURNS = 4, MOST_MAPPING_TURNS = 16, MOST_NODES_WRITTEN = 400 };
 
-/* A loop that starts each turn with `if not (counter < count) { break }`, and has no other `break`. */
-typedef struct Counted {
-    const Node *test;
-    const Region *exit;
-    int count;
-} Counted;
-
-static bool counts_from_zero(const Node *loop, Node *counter) {
+/* 0 unless it is known. */
+static int count_of_turns(const Node *loop, Counted counted) {
     guint slot = 0;
-    if (!g_ptr_array_find(loop->carried, counter, &slot))
-        return false;
-    const Node *next = loop->regions[0]->values->pdata[slot];
-    return counter->type == BF_INT && node_is_constant(loop->initial->pdata[slot], 0) &&
-           node_is_map(next, OP_ADD) && next->operands[0] == counter &&
-           node_is_constant(next->operands[1], 1);
-}
-
-static bool is_only_a_test(const Node *loop, const Node *test) {
-    const Region *body = loop->regions[0];
-    if (test->kind != NODE_IF || test->region != body || test->regions[0]->nodes->len ||
-        test->regions[0]->target != test || test->regions[1]->nodes->len || test->results->len)
-        return false;
-    FOR_EACH (Node, node, body->nodes)
-        if (node->ordered && node->position < test->position)
-            return false;
-    FOR_EACH (Node, value, test->regions[1]->values)
-        if (value->region == body && value->owner != loop)
-            return false;
-    return true;
-}
-
-/* The count is 0 for any other loop. */
-static Counted as_counted(const Node *loop) {
-    if (loop->lanes || loop->edges->len != 2 || !loop_repeats_only_at_its_end(loop))
-        return (Counted){0};
-    const Region *exit = loop->edges->pdata[0];
-    const Node *holds = exit->owner->operands[0];
-    if (exit != exit->owner->regions[1] || !is_only_a_test(loop, exit->owner) ||
-        !node_is_map(holds, OP_LESS) || !counts_from_zero(loop, holds->operands[0]) ||
-        holds->operands[1]->kind != NODE_CONSTANT)
-        return (Counted){0};
-    return (Counted){exit->owner, exit, (int)CLAMP(holds->operands[1]->value, 0, MOST_MAPPING_TURNS + 1)};
+    if (!counted.test || counted.limit->kind != NODE_CONSTANT)
+        return 0;
+    g_ptr_array_find(loop->carried, counted.counter, &slot);
+    return node_is_constant(loop->initial->pdata[slot], 0)
+               ? (int)CLAMP(counted.limit->value, 0, MOST_MAPPING_TURNS + 1)
+               : 0;
 }
 
 static bool is_worth_unrolling(Arena *scratch, const Node *loop, int count) {
@@ -69,24 +37,11 @@ static bool is_worth_unrolling(Arena *scratch, const Node *loop, int count) {
     return has_passes && (only_maps || count <= MOST_TURNS) && count * inside->len <= MOST_NODES_WRITTEN;
 }
 
-static GHashTable *carrying(Arena *scratch, const Node *loop, const GPtrArray *values,
-                            GHashTable *turn_before) {
-    GHashTable *copies = arena_table(scratch, NULL, NULL);
-    FOR_EACH (Node, value, values)
-        g_hash_table_insert(copies, loop->carried->pdata[value_at],
-                            turn_before ? node_counterpart(turn_before, value) : value);
-    return copies;
-}
-
 static void unroll(Graph *graph, Arena *scratch, Node *loop, Counted counted, GPtrArray *nodes) {
-    const Region *body = loop->regions[0];
-    GHashTable *copies = carrying(scratch, loop, loop->initial, NULL);
-    for (int turn = 0; turn < counted.count; turn++) {
-        FOR_EACH (Node, node, body->nodes)
-            if (node != counted.test)
-                g_ptr_array_add(nodes, graph_clone(graph, node, copies));
-        copies = carrying(scratch, loop, body->values, copies);
-    }
+    GHashTable *copies = NULL;
+    for (int left = count_of_turns(loop, counted); left > 0; left--)
+        copies = loop_write_turn(graph, scratch, loop, counted, copies, nodes);
+    copies = loop_carry_into_turn(scratch, loop, copies);
     FOR_EACH (Node, value, counted.exit->values)
         ((Node *)loop->results->pdata[value_at])->replacement = node_counterpart(copies, value);
 }
@@ -99,8 +54,9 @@ static bool unroll_innermost(Graph *graph, Arena *scratch, Region *region) {
         bool changed_inside = false;
         FOR_EACH_REGION (inner, node)
             changed_inside |= unroll_innermost(graph, scratch, inner);
-        const Counted counted = node->kind == NODE_LOOP && !changed_inside ? as_counted(node) : (Counted){0};
-        const bool unrolls = is_worth_unrolling(scratch, node, counted.count);
+        const Counted counted =
+            node->kind == NODE_LOOP && !changed_inside ? loop_as_counted(node) : (Counted){0};
+        const bool unrolls = is_worth_unrolling(scratch, node, count_of_turns(node, counted));
         if (unrolls)
             unroll(graph, scratch, node, counted, nodes);
         else

@@ -167,6 +167,7 @@ void buffers_assign(Schedule *schedule, Liveness *liveness) {
         stored->buffer->name = stored->buffer->name ? stored->buffer->name : stored->value->name;
         stored->buffer->is_filled = group->is_kept || (group->port && group->port->read);
         stored->buffer->can_swap = can_swap(group);
-        g_hash_table_insert(schedule->homes, stored->value, stored->buffer);
     }
+    FOR_EACH_KEY (Node, value, liveness->by_value)
+        g_hash_table_insert(schedule->homes, value, liveness_stored(liveness, value)->buffer);
 }

@@ -4,7 +4,8 @@
 #include "schedule/dense.h"
 #include "schedule/steps.h"
 
-/* Streaming needs loads in flight; a resident team, and a sweep over a matrix, need registers. */
+/* Streaming needs loads in flight; a resident team, a sweep over a matrix, and products that share a
+   walk need registers. */
 enum { STREAMING_THREADS = 768, RESIDENT_THREADS = 512, DENSE_THREADS = 512, ELEMENTS_A_THREAD = 8 };
 
 typedef struct Cutter {
@@ -49,7 +50,19 @@ static Node *threads_for_a_block_each(Builder *sizes, const Task *spread) {
     return build_binary(sizes, OP_MULTIPLY, blocks, build_int(sizes, DENSE_THREADS));
 }
 
+static bool gathers_much_at_once(const Sweep *sweep) {
+    enum { MOST_BYTES = 16 };
+    Node *together[MOST_TOGETHER];
+    FOR_EACH (Node, node, sweep->computed)
+        if (node->kind == NODE_SPARSE_PRODUCT &&
+            sweep_products_led_by(sweep, node, together) * type_bytes(node->type) > MOST_BYTES)
+            return true;
+    return false;
+}
+
 static void make_room_for(Kernel *kernel, const Task *task) {
+    if (task->kind == TASK_SWEEP && gathers_much_at_once(task->sweep))
+        kernel->most_threads = DENSE_THREADS;
     const Node *solve = task_solve(task);
     if (!solve && task_shape(task)->rank < 2)
         return;

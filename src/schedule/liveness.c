@@ -9,6 +9,10 @@ typedef struct Walk {
 
 Stored *liveness_stored(Liveness *liveness, Node *value) {
     Stored *stored = g_hash_table_lookup(liveness->by_value, value);
+    if (!stored && value->joins_base) {
+        stored = liveness_stored(liveness, value->operands[0]);
+        g_hash_table_insert(liveness->by_value, value, stored);
+    }
     if (stored)
         return stored;
     Port *port = value->kind == NODE_PARAMETER ? value->port : NULL;
@@ -99,11 +103,11 @@ static void walk_sweep(const Walk *walk, const Sweep *sweep, GHashTable *live) {
             if (!may_overwrite(root, load))
                 conflict(result, liveness_stored(liveness, load->value));
         FOR_EACH (Node, other, sweep->roots)
-            if (other->kind == NODE_UPDATE && other != root)
+            if (other->kind == NODE_UPDATE && liveness_stored(liveness, other) != result)
                 conflict(result, liveness_stored(liveness, other->operands[0]));
     }
     FOR_EACH (Node, root, sweep->roots)
-        if (root->kind == NODE_UPDATE) {
+        if (root->kind == NODE_UPDATE && !list_contains(sweep->roots, root->operands[0])) {
             g_hash_table_add(live, liveness_stored(liveness, root->operands[0]));
             tie(walk, root->operands[0], root, TIE_UPDATE);
         }

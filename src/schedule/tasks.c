@@ -146,9 +146,28 @@ static int record_bytes(const GPtrArray *reductions) {
     return bytes;
 }
 
+static bool is_never_read(const Node *array) {
+    if (!node_is_map(array, OP_COPY) || array->use_count != 1)
+        return false;
+    guint slot = 0;
+    FOR_EACH (Node, loop, array->region->nodes)
+        if (loop->kind == NODE_LOOP && g_ptr_array_find(loop->initial, array, &slot))
+            return ((Node *)loop->carried->pdata[slot])->starts_unset;
+    return false;
+}
+
+static bool is_needless(const Sweep *sweep) {
+    FOR_EACH (Node, root, sweep->roots)
+        if (!is_never_read(root))
+            return false;
+    return true;
+}
+
 static void add_phase(TaskBuilder *builder, GPtrArray *tasks, const Step *phase) {
     GPtrArray *reductions = arena_list(builder->arena);
     FOR_EACH (Sweep, sweep, phase->sweeps) {
+        if (is_needless(sweep))
+            continue;
         add_sweep(builder, tasks, sweep);
         FOR_EACH (Node, root, sweep->roots) {
             if (root->kind == NODE_REDUCE)

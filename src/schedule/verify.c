@@ -22,12 +22,12 @@ static void expect_in(Verifier *verifier, Node *const *contents, const Node *arr
 static void follow_sweep(Verifier *verifier, const Sweep *sweep, Node **contents) {
     FOR_EACH (Load, load, sweep->loads)
         expect_in(verifier, contents, load->value, schedule_home(verifier->schedule, load->value));
-    FOR_EACH (Node, root, sweep->roots)
+    FOR_EACH (Node, root, sweep->roots) {
         if (root->kind == NODE_UPDATE)
             expect_in(verifier, contents, root->operands[0], schedule_home(verifier->schedule, root));
-    FOR_EACH (Node, root, sweep->roots)
         if (node_is_array(root))
             contents[schedule_home(verifier->schedule, root)->index] = root;
+    }
 }
 
 static void follow_moves(const Verifier *verifier, const Task *task, Node **contents) {
@@ -69,6 +69,9 @@ static void follow_tasks(Verifier *verifier, const GPtrArray *tasks, Node **cont
 static void follow_control(Verifier *verifier, const Task *task, Node **contents) {
     Node *control = task->node;
     if (control->kind == NODE_LOOP) {
+        FOR_EACH (Node, phi, control->carried)
+            if (phi->starts_unset)
+                contents[schedule_home(verifier->schedule, phi)->index] = control->initial->pdata[phi_at];
         hand_over(verifier, control->initial, control->carried, contents);
         meet(verifier, verifier->at_head, control, contents);
         memcpy(contents, g_hash_table_lookup(verifier->at_head, control), verifier->bytes);

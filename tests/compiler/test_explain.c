@@ -211,6 +211,17 @@ TEST(a_resident_team_is_only_for_turns_that_are_not_spread) {
                    "*too few to spread*f_resident runs*");
 }
 
+TEST(long_columns_share_one_pass_and_need_no_zeros) {
+    assert_explains("export def f(A: sparse[n, n], X: matrix[n, k], out Y: matrix[n, k]) { Y = A*X }",
+                    "*4 at a time*a turn: 1 pass, 0 barriers\n*2 at a time*a turn: 1 pass, 0 barriers\n*"
+                    "too few to spread*a turn: 1 pass, 0 barriers\n*");
+    g_autoptr(Arena) arena = arena_create();
+    const char *script = "export def f(A: sparse[n, n], X: matrix[n, k], out Y: matrix[n, k]) {\n"
+                         "    forall j in 0:k { Y[:, j] = A*X[:, j] }\n}";
+    assert_matches(reports_as_text(arena, reports_of(arena, script, false, (int64_t[]){10000, 4})),
+                   "*streams*4 at a time*outside loops: 0 passes, 0 barriers*f_resident*");
+}
+
 TEST(says_how_a_forall_runs) {
     const char *on_threads = "side by side, each on a thread";
     const char *on_warps = "side by side, each on a warp";
@@ -252,6 +263,7 @@ int main(void) {
         cmocka_unit_test(says_where_arrays_live),
         cmocka_unit_test(a_short_inner_loop_fuses_with_what_is_around_it),
         cmocka_unit_test(a_resident_team_is_only_for_turns_that_are_not_spread),
+        cmocka_unit_test(long_columns_share_one_pass_and_need_no_zeros),
         cmocka_unit_test(says_how_a_forall_runs),
         cmocka_unit_test(draws_passes_and_what_they_hand_on),
         cmocka_unit_test(explains_random_scripts),

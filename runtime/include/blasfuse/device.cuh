@@ -11,6 +11,7 @@
 #include <blasfuse/device/product.cuh>
 #include <blasfuse/device/reduce.cuh>
 #include <blasfuse/device/rows.cuh>
+#include <blasfuse/device/several.cuh>
 #include <blasfuse/device/solve.cuh>
 #include <blasfuse/device/storage.cuh>
 #include <blasfuse/device/strips.cuh>
