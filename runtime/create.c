@@ -20,12 +20,13 @@ static bf_status allocate_tables(bf_plan *plan) {
     plan->teams = allocate_table(program->kernels.count, sizeof *plan->teams);
     plan->matrices = allocate_table(program->creation.count, sizeof *plan->matrices);
     plan->operators = allocate_table(program->creation.count, sizeof *plan->operators);
+    plan->roundings = allocate_table(program->layouts.count, sizeof *plan->roundings);
     plan->regions = allocate_table(program->call.count, sizeof *plan->regions);
     plan->first_rows = allocate_table(plan->card.multiprocessors + 1, sizeof *plan->first_rows);
     plan->creation_arguments = allocate_table(program->argument_bytes, 1);
     plan->call_arguments = allocate_table(program->argument_bytes, 1);
-    bool allocated = plan->values && plan->teams && plan->matrices && plan->operators && plan->regions &&
-                     plan->first_rows && plan->creation_arguments && plan->call_arguments;
+    bool allocated = plan->values && plan->teams && plan->matrices && plan->operators && plan->roundings &&
+                     plan->regions && plan->first_rows && plan->creation_arguments && plan->call_arguments;
     return allocated ? BF_OK : out_of_host_memory();
 }
 
@@ -83,7 +84,7 @@ static int list_program_pieces(bf_plan *plan, bf_piece *pieces) {
         pieces[count++] = (bf_piece){&matrix->chunk_sums, sums, program->layouts.at[i].sum_bytes};
         pieces[count++] = (bf_piece){&matrix->prepared_version, 1, sizeof *matrix->prepared_version};
     }
-    return count;
+    return count + bf_list_rounded_pieces(plan, pieces + count);
 }
 
 static bf_status allocate_device_memory(bf_plan *plan) {
@@ -97,9 +98,9 @@ static bf_status allocate_device_memory(bf_plan *plan) {
         {&plan->staging, program->call.count, sizeof *plan->staging},
     };
     int count = sizeof own / sizeof *own;
-    bf_piece *pieces =
-        allocate_table(count + program->buffers.count + program->creation.count + 2 * program->layouts.count,
-                       sizeof *pieces);
+    bf_piece *pieces = allocate_table(count + program->buffers.count + program->creation.count +
+                                          (2 + BF_VALUE_ARRAYS) * program->layouts.count,
+                                      sizeof *pieces);
     if (!pieces)
         return out_of_host_memory();
     memcpy(pieces, own, sizeof own);
@@ -176,6 +177,8 @@ static bf_status bind_layouts(bf_plan *plan, cudaStream_t stream) {
         const bf_layout *layout;
         BF_TRY(bf_sparse_layout(plan->matrices[use->parameter], use->transposed, stream, &layout));
         matrix->layout = *layout;
+        if (use->rounded)
+            plan->roundings[i] = bf_sparse_rounding(plan->matrices[use->parameter], layout);
         order_for_products(&matrix->layout.diagonals);
         matrix->state = bf_sparse_state(plan->matrices[use->parameter]);
         matrix->outgrows_cache =
@@ -218,6 +221,7 @@ static bf_status build(bf_plan *plan, const bf_argument *arguments, cudaStream_t
         return BF_OK;
     bf_plan_sweeps(plan);
     BF_TRY(allocate_device_memory(plan));
+    bf_use_rounded_values(plan);
     BF_TRY(fill_device_memory(plan, arguments, stream));
     BF_TRY(allocate_report(plan));
     memcpy(plan->call_arguments, plan->creation_arguments, plan->program->argument_bytes);
@@ -288,6 +292,7 @@ void bf_plan_destroy(bf_plan *plan) {
     free(plan->teams);
     free(plan->matrices);
     free(plan->operators);
+    free(plan->roundings);
     free(plan->regions);
     free(plan->first_rows);
     free(plan->creation_arguments);

@@ -3,7 +3,7 @@
 #define BLASFUSE_RUNTIME_PLAN_STATE_H
 
 #include "region.h"
-#include "storage.h"
+#include "sparse/sparse.h"
 #include "team.h"
 
 #include <blasfuse/plan.h>
@@ -26,6 +26,7 @@ struct bf_plan {
     bf_team *teams;         /* for each kernel */
     bf_sparse **matrices;   /* for each creation parameter: a reference, or NULL */
     bf_operator *operators; /* for each creation parameter */
+    bf_rounding *roundings; /* for each layout use; zeros unless it is rounded */
     bf_region *regions;     /* for each parameter of the current call */
 
     /* Two copies of the kernels' argument structure. Only the second has the arguments of a call. */
@@ -110,6 +111,17 @@ bf_status bf_choose_resident_team(bf_plan *plan, int index, cudaStream_t stream)
 
 void bf_make_room_for_turns(bf_plan *plan, bf_team *team);
 bool bf_would_spread(const bf_plan *plan);
+
+/* rounded.c */
+
+/* Adds at most BF_VALUE_ARRAYS for each layout use, and returns how many. */
+int bf_list_rounded_pieces(bf_plan *plan, bf_piece *pieces);
+
+/* Points the layouts to the copies, once those are allocated. */
+void bf_use_rounded_values(const bf_plan *plan);
+
+/* At create, and then if a matrix has changed. */
+bf_status bf_round_matrices(const bf_plan *plan, cudaStream_t stream);
 
 /* steps.c */
 

@@ -71,6 +71,7 @@ static bf_status drive(driver *driver, const bf_step *step, const bf_step *end) 
 
 bf_status bf_launch_preparation(const bf_plan *plan, cudaStream_t stream) {
     const bf_program *program = plan->program;
+    BF_TRY(bf_round_matrices(plan, stream));
     if (program->prepare.count == 0)
         return BF_OK;
     return drive(&(driver){plan, stream, false}, program->prepare.at,

@@ -55,6 +55,10 @@ bool is_mirrored(const Layout &layout);
 // Fills in all but device_bytes.
 void describe_layout(const Layout &layout, bf_sparse_description &description);
 
+// rounding.cu
+
+bf_rounding rounding_of(const Layout &layout);
+
 // choice.cu
 
 struct DiagonalChoice {

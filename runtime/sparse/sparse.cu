@@ -156,6 +156,10 @@ const bf_pattern *bf_sparse_pattern(const bf_sparse *matrix, bool transposed) {
     return transposed ? &matrix->pattern.transposed : &matrix->pattern.plain;
 }
 
+bf_rounding bf_sparse_rounding(const bf_sparse *matrix, const bf_layout *layout) {
+    return rounding_of(layout == &matrix->layout.arrays ? matrix->layout : *matrix->transpose);
+}
+
 bf_sparse *bf_sparse_retain(bf_sparse *matrix) {
     matrix->references++;
     return matrix;

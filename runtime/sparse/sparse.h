@@ -38,6 +38,23 @@ bf_status bf_sparse_layout(bf_sparse *matrix, bool transposed, cudaStream_t stre
 /* Likewise; NULL unless it was created with BF_KEEP_PATTERN. */
 const bf_pattern *bf_sparse_pattern(const bf_sparse *matrix, bool transposed);
 
+/* The two arrays that hold a layout's values, with room for them in single precision. */
+enum { BF_DIAGONAL_VALUES, BF_ROW_VALUES, BF_VALUE_ARRAYS };
+
+typedef struct bf_rounding {
+    bf_type type; /* of the matrix */
+    const void *from[BF_VALUE_ARRAYS];
+    void *to[BF_VALUE_ARRAYS];
+    int64_t count[BF_VALUE_ARRAYS];
+} bf_rounding;
+
+/* All but `to`, for a layout that the matrix has given out. */
+bf_rounding bf_sparse_rounding(const bf_sparse *matrix, const bf_layout *layout);
+
+/* Does nothing if the two versions, which are on the device, are equal. They may both be NULL. */
+bf_status bf_round_values(const bf_rounding *rounding, const unsigned *version,
+                          const unsigned *rounded_version, cudaStream_t stream);
+
 #ifdef __cplusplus
 }
 #endif

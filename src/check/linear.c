@@ -22,7 +22,7 @@ struct Operator {
     Port *port;
     Node *values;
     const Stencil *stencil;
-    bf_type element; /* a sparse matrix's entries are converted to it as they are read */
+    bf_type element; /* a sparse matrix's entries are converted to it */
     bool transposed;
     Value apply, adjoint, diagonal;
     Sign sign;

@@ -123,10 +123,19 @@ static void add_loads(const Model *model, Work *work, const Sweep *sweep, bool k
     }
 }
 
+/* A layout with far fewer bytes than its values would take is constant diagonals, which store none. */
+static SparseFigures matrix_as_read(const Model *model, const Node *product) {
+    SparseFigures matrix = model_matrix(model, product->port);
+    const double values = matrix.nonzeros * type_bytes(product->port->type);
+    if (node_rounds_matrix(product) && matrix.bytes >= values / 2)
+        matrix.bytes -= MIN(matrix.bytes, values) / 2;
+    return matrix;
+}
+
 /* Outside shared memory a thread walks its row a batch at a time. Long rows take two barriers of their own.
  */
 static void add_product(const Model *model, Work *work, const Sweep *sweep, const Node *product) {
-    const SparseFigures matrix = model_matrix(model, product->port);
+    const SparseFigures matrix = matrix_as_read(model, product);
     const double cached = model_cached_share(model, product);
     if (model->spread) { /* all turns read the one matrix */
         work->cache_bytes += matrix.bytes;

@@ -88,6 +88,14 @@ static GArray *describe_kernels(Describer *describer) {
     return table;
 }
 
+/* A script rounds a matrix for its busiest products, so that copy gets the room on chip. */
+static bool has_cached_rounded_copy(const DeviceCode *code, const LayoutUse *use) {
+    FOR_EACH (LayoutUse, other, code->layouts)
+        if (other->rounded && other->cached && !use->rounded && other->port == use->port)
+            return true;
+    return false;
+}
+
 static GArray *describe_externs(const Describer *describer) {
     const Schedule *schedule = describer->code->schedule;
     GArray *table = new_table(describer->arena, sizeof(bf_extern_call));
@@ -157,7 +165,8 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     FOR_EACH (LayoutUse, use, code->layouts)
         append(layouts,
                &(bf_layout_use){(int)graph_port_position(describer.graph, use->port), use->transposed,
-                                use->products, use->cached, use->field->offset, use->sum_bytes});
+                                use->products, use->cached && !has_cached_rounded_copy(code, use),
+                                use->field->offset, use->sum_bytes, use->rounded});
     GArray *patterns = new_table(arena, sizeof(bf_pattern_use));
     FOR_EACH (PatternUse, use, code->patterns)
         append(patterns, &(bf_pattern_use){(int)graph_port_position(describer.graph, use->port),

@@ -37,8 +37,9 @@ static void print_parameter(GString *out, const void *row) {
 
 static void print_layout(GString *out, const void *row) {
     const bf_layout_use *use = row;
-    g_string_append_printf(out, "%d, %s, %d, %s, %d, %d", use->parameter, truth(use->transposed),
-                           use->products, truth(use->cached), use->offset, use->sum_bytes);
+    g_string_append_printf(out, "%d, %s, %d, %s, %d, %d, %s", use->parameter, truth(use->transposed),
+                           use->products, truth(use->cached), use->offset, use->sum_bytes,
+                           truth(use->rounded));
 }
 
 static void print_pattern(GString *out, const void *row) {

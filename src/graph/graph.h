@@ -244,6 +244,11 @@ static inline int product_most_together(const Node *product) {
                                                       : MOST_TOGETHER;
 }
 
+/* Whether a node that reads a sparse matrix has its values rounded to single precision. */
+static inline bool node_rounds_matrix(const Node *node) {
+    return !node_own_values(node) && type_part(node->type) == BF_F32 && type_part(node->port->type) == BF_F64;
+}
+
 /* A product or a part of one: each of its elements reads others of operands[0]. */
 static inline bool node_gathers(const Node *node) {
     return node->kind == NODE_SPARSE_PRODUCT || node->kind == NODE_SHIFT || node_own_values(node);

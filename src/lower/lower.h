@@ -12,6 +12,7 @@ typedef struct LayoutUse {
     int products; /* the most in one sweep */
     bool cached;
     int sum_bytes; /* products whose sums differ in this have a use each */
+    bool rounded;
     const IrField *field;
 } LayoutUse;
 

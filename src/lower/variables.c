@@ -283,14 +283,19 @@ IrExpr *product_matrix(Lowering *lowering, const LayoutUse *use) {
 LayoutUse *layout_use(Lowering *lowering, const Node *node) {
     const int sum_bytes = MAX(type_bytes(node->type), BF_SUM_BYTES);
     const char *record = sum_bytes > BF_SUM_BYTES ? "bf_wide_sparse_matrix" : "bf_sparse_matrix";
+    const bool rounded = node_rounds_matrix(node);
     FOR_EACH (LayoutUse, use, lowering->code->layouts)
-        if (use->port == node->port && use->transposed == node->transposed && use->sum_bytes == sum_bytes)
+        if (use->port == node->port && use->transposed == node->transposed && use->sum_bytes == sum_bytes &&
+            use->rounded == rounded)
             return use;
-    const IrField *field = argument_add(lowering, node->port->name, node->transposed ? "_transposed" : "",
-                                        (IrType){IR_RECORD_OF_TYPE, node->port->type, record});
+    const bf_type stored =
+        rounded ? type_in_precision(BF_F32, type_is_complex(node->port->type)) : node->port->type;
+    const char *name = arena_printf(lowering->arena, "%s%s", node->port->name, rounded ? "_rounded" : "");
+    const IrField *field = argument_add(lowering, name, node->transposed ? "_transposed" : "",
+                                        (IrType){IR_RECORD_OF_TYPE, stored, record});
     g_ptr_array_add(lowering->code->layouts,
                     ARENA_NEW(lowering->arena, LayoutUse, .port = node->port, .transposed = node->transposed,
-                              .sum_bytes = sum_bytes, .field = field));
+                              .sum_bytes = sum_bytes, .rounded = rounded, .field = field));
     return list_last(lowering->code->layouts);
 }
 

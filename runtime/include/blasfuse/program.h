@@ -56,6 +56,7 @@ typedef struct bf_layout_use {
     bool cached;  /* a resident team multiplies by it in a loop */
     int offset;
     int sum_bytes; /* the room for one sum of these products */
+    bool rounded;  /* the kernels read its values in single precision, from the plan's own copy */
 } bf_layout_use;
 
 /* A bf_pattern that the kernels want, likewise. */
