@@ -2,6 +2,7 @@
 #include "layout.cuh"
 #include "thresholds.cuh"
 
+#include <blasfuse/device/columns.h>
 #include <cmath>
 
 namespace blasfuse {
@@ -128,6 +129,27 @@ struct Measures {
     }
 };
 
+// Calls take(number, first column) for each window that the slice has entries in, in order. Returns how many
+// there are, but stops at one too many.
+template <class Take> BF_DEVICE int find_windows(const Division &rows, Offset slice, Take take) {
+    PerLane<int> passed;
+    each_lane([&](int lane) { passed[lane] = 0; });
+    for (int count = 0, last = -1;; count++) {
+        last = warp_least([&](int lane) {
+            Offset row = slice * BF_WARP + lane;
+            for (int length = rows.slice_length(row); passed[lane] < length; passed[lane]++) {
+                int window = rows.csr.column[rows.csr.row_start[row] + passed[lane]] >> BF_WINDOW_BITS;
+                if (window > last)
+                    return window;
+            }
+            return INT_MAX;
+        });
+        if (last == INT_MAX || count == BF_MOST_WINDOWS)
+            return count + (last != INT_MAX);
+        take(count, last << BF_WINDOW_BITS);
+    }
+}
+
 inline BF_DEVICE void measure_slice(const Division &rows, int run, const Measures &measures, Offset slice) {
     const Csr &csr = rows.csr;
     Offset first_row = slice * BF_WARP;
@@ -138,16 +160,16 @@ inline BF_DEVICE void measure_slice(const Division &rows, int run, const Measure
         [&](int lane) { return length[lane] ? csr.column[csr.row_start[first_row + lane]] : INT_MAX; });
     int most = warp_most(
         [&](int lane) { return length[lane] ? csr.column[csr.row_start[first_row + lane + 1] - 1] : 0; });
-    bool wide = most - least > USHRT_MAX;
-    bool scattered = most - least > thresholds::scattered_share * csr.shape.cols;
+    bool is_far = most - least > USHRT_MAX;
+    int windows = is_far ? find_windows(rows, slice, [](int, int) {}) : 0;
+    int narrow_words = windows + divide_up(values / run, 2);
+    bool wide = is_far && (windows > BF_MOST_WINDOWS || narrow_words >= values / run);
     Offset all_values = csr.row_start[smaller(first_row + BF_WARP, csr.shape.rows)] -
                         csr.row_start[smaller(first_row, csr.shape.rows)];
 
-    measures.first_column[slice] = !wide       ? smaller(least, most)
-                                   : scattered ? Offset(BF_SCATTERED_COLUMNS)
-                                               : Offset(BF_WIDE_COLUMNS);
+    measures.first_column[slice] = is_far ? BF_WIDE_COLUMNS - (wide ? 0 : windows) : smaller(least, most);
     measures.at(slice_values, slice) = values;
-    measures.at(index_words, slice) = wide ? values / run : divide_up(values / run, 2);
+    measures.at(index_words, slice) = wide ? values / run : narrow_words;
     measures.at(long_values, slice) = all_values - values;
     measures.at(chunks, slice) =
         warp_sum([&](int lane) { return count_chunks(rows.long_length(first_row + lane)); });
@@ -190,6 +212,16 @@ void write_slice_tables(Division rows, Measures measures, NewRows arrays, cudaSt
     });
     for_each(stream, measures.slices * BF_WARP, [=] BF_DEVICE(Offset row) {
         arrays.length[row] = rows.long_length(row) ? int(BF_LONG_ROW) : rows.slice_length(row);
+    });
+}
+
+void write_windows(Division rows, Offset slices, NewRows arrays, cudaStream_t stream) {
+    for_each_warp(stream, slices, [=] BF_DEVICE(Offset number) {
+        bf_slice slice = arrays.slice[number];
+        if (bf_count_windows(&slice) > 0)
+            find_windows(rows, number, [&](int window, int column) {
+                arrays.index_words[slice.first_index_word + window] = column;
+            });
     });
 }
 
@@ -279,10 +311,15 @@ template <class T> void copy_entries(const Layout &layout, Csr csr, NewRows arra
         if (to.step % run != 0)
             return;
         unsigned *words = arrays.index_words + to.slice.first_index_word;
-        if (to.slice.first_column < 0)
+        int windows = bf_count_windows(&to.slice), window = 0;
+        while (window + 1 < windows && int(words[window + 1]) <= column)
+            window++;
+        if (to.slice.first_column == BF_WIDE_COLUMNS)
             words[to.index] = column;
         else
-            reinterpret_cast<unsigned short *>(words)[to.index] = column - to.slice.first_column;
+            reinterpret_cast<unsigned short *>(words + windows)[to.index] =
+                windows ? (window << BF_WINDOW_BITS) + (column - words[window])
+                        : column - to.slice.first_column;
     });
     Offset first_slot = layout.slice_entries;
     for_each_long_entry(layout, stream, [=] BF_DEVICE(int row, Offset step, Offset place) {
@@ -297,11 +334,7 @@ template <class T> void list_entries(const Layout &layout, TransposedEntries to,
     Entries from = layout.rows.slots.as_entries(layout.rows.slot_count);
     bf_slices slices = layout.arrays.slices;
     for_each_slice_entry(layout, stream, [=] BF_DEVICE(const SliceEntry &entry) {
-        const unsigned *words = slices.index_words + entry.slice.first_index_word;
-        int column =
-            entry.slice.first_column < 0
-                ? words[entry.index]
-                : entry.slice.first_column + reinterpret_cast<const unsigned short *>(words)[entry.index];
+        int column = bf_column_at(&slices, &entry.slice, entry.index);
         to.put(entry.slot, entry.row, column + entry.step % slices.run, from.value_at<T>(entry.slot),
                from.origin_at(entry.slot));
     });
@@ -371,6 +404,8 @@ void build_rows(Layout &layout, const Csr &csr, Job &job) {
     NewRows arrays = allocate_rows(layout, totals, job);
     layout.arrays.slices.longest = smaller(rows.most_in_slices, totals.survey.longest_row);
     write_slice_tables(rows, measures, arrays, job.stream);
+    if (csr.shape.cols > USHRT_MAX)
+        write_windows(rows, slices, arrays, job.stream);
     if (totals.of[chunks] > 0)
         write_chunk_tables(rows, measures, arrays, job.stream);
     with_value_type(csr.shape.type,

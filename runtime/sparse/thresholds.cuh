@@ -40,9 +40,6 @@ constexpr long long resident_threads_a_heavy_row = 4;
 constexpr long long chunk_entries = 256;
 constexpr long long chunk_growth = 8;
 
-// A slice with wide indices is scattered if they span this share of the columns.
-constexpr double scattered_share = 0.125;
-
 // Bit r is set if r consecutive columns may share an index.
 constexpr unsigned runs = 1 << 2 | 1 << 3 | 1 << 4 | 1 << 6;
 constexpr int longest_run = 6;

@@ -52,13 +52,19 @@ void take_handed(Pass *pass, const Sweep *part, HandedElement *element) {
         }
 }
 
-IrExpr *begin_walk(const MatrixSweep *sweep, Body *names, GPtrArray *block, const char *name) {
+IrExpr *begin_walk(const MatrixSweep *sweep, Pass *pass, GPtrArray *block, int along) {
     Arena *arena = sweep->arena;
-    return body_declare(names, block, name,
-                        IR_HELPER(arena, arena_printf(arena, "bf_begin_%s", name),
-                                  ir_record_type(arena_printf(arena, "bf_%s", name)),
-                                  team_value(sweep->lowering), sweep->kind, sweep->plan,
-                                  ir_int32(arena, sweep->dense->run), sweep->in_runs));
+    const IrType truth = ir_value_type(BF_BOOL);
+    const char *name = along == BF_NO_AXIS ? "strips" : "panels";
+    const char *helper = arena_printf(arena, "bf_begin_%s<%s%d, %d, %d>", name,
+                                      along == BF_NO_AXIS ? ""
+                                      : along             ? "1, "
+                                                          : "0, ",
+                                      pass->size[0], pass->size[1], sweep->dense->run);
+    return body_declare(&pass->body, block, name,
+                        IR_HELPER(arena, helper, ir_record_type("auto"), team_value(sweep->lowering),
+                                  sweep->plan, ir_constant(arena, truth, sweep->dense->kind.is_banded),
+                                  sweep->in_runs, ir_constant(arena, truth, sweep->dense->from_last_block)));
 }
 
 /* ---- The plan */
@@ -95,6 +101,13 @@ static bool is_known_at_create(const GPtrArray *planned, SweepUse *use) {
     return planned->len < MOST_PLANNED;
 }
 
+static IrExpr *kind_value(Arena *arena, const bf_sweep_kind *kind) {
+    return IR_HELPER(arena, "bf_sweep", ir_record_type("bf_sweep_kind"), ir_int32(arena, kind->along),
+                     ir_int32(arena, kind->tile[0]), ir_int32(arena, kind->tile[1]),
+                     ir_int32(arena, kind->again_tile[0]), ir_int32(arena, kind->again_tile[1]),
+                     ir_constant(arena, ir_value_type(BF_BOOL), kind->is_banded));
+}
+
 static IrExpr *plan_sweep(MatrixSweep *sweep, GPtrArray *block) {
     Lowering *lowering = sweep->lowering;
     Arena *arena = sweep->arena;
@@ -112,19 +125,8 @@ static IrExpr *plan_sweep(MatrixSweep *sweep, GPtrArray *block) {
         g_ptr_array_add(sizes, scalar_value(lowering, use.sizes[i]));
     return body_declare(
         &sweep->names, block, "plan",
-        IR_HELPER(arena, "bf_plan_sweep", type, team_value(lowering), sweep->kind,
+        IR_HELPER(arena, "bf_plan_sweep", type, team_value(lowering), kind_value(arena, &use.kind),
                   ir_call_with(arena, "bf_shape_of_sweep", ir_record_type("bf_sweep_shape"), sizes)));
-}
-
-static IrExpr *declare_kind(MatrixSweep *sweep, GPtrArray *block) {
-    Arena *arena = sweep->arena;
-    const bf_sweep_kind *kind = &sweep->dense->kind;
-    return body_declare(&sweep->names, block, "kind",
-                        IR_HELPER(arena, "bf_sweep", ir_record_type("bf_sweep_kind"),
-                                  ir_int32(arena, kind->along), ir_int32(arena, kind->tile[0]),
-                                  ir_int32(arena, kind->tile[1]), ir_int32(arena, kind->again_tile[0]),
-                                  ir_int32(arena, kind->again_tile[1]),
-                                  ir_constant(arena, ir_value_type(BF_BOOL), kind->is_banded)));
 }
 
 static IrExpr *all_run_tests(const MatrixSweep *sweep) {
@@ -170,8 +172,7 @@ void lower_matrix_sweep(Lowering *lowering, GPtrArray *block, const Task *task) 
         sweep.counter[axis] =
             ir_use(arena, body_variable(&sweep.names, counters[axis], "", (IrType){.kind = IR_INT32}));
     }
-    sweep.tile = ir_use(arena, body_variable(&sweep.names, "tile", "", ir_record_type("bf_tile")));
-    sweep.kind = declare_kind(&sweep, block);
+    sweep.tile = ir_use(arena, body_variable(&sweep.names, "tile", "", ir_record_type("auto")));
     sweep.plan = plan_sweep(&sweep, block);
     const GPtrArray *all = partial_sums_of(&sweep);
     FOR_EACH (Node, partials, all)

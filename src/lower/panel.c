@@ -112,6 +112,8 @@ static void keep_panel(Panels *panels, IrExpr *panel) {
     const int early = ALL_LOADS & ~loads_fixed_by(panels->whole->axis);
     receive_sums(panels);
     GPtrArray *puts = add_sums_along(panels);
+    FOR_EACH (Node, root, sweep->dense->early)
+        body_add_result(&pass->body, pass->results, root);
     GPtrArray *keeps = arena_list(arena);
     FOR_EACH (Node, node, sweep->dense->kept)
         CALL(sweep, keeps, "bf_keep", kept_area(panels, node), panels->step, array_to_keep(pass, node));
@@ -229,7 +231,7 @@ void lower_panels(MatrixSweep *sweep, GPtrArray *block, bool keeps) {
                      .before = block,
                      .after = arena_list(arena),
                      .first = pass_new(sweep, whole->along, sweep->dense->kind.tile)};
-    panels.walk = begin_walk(sweep, &panels.names, block, "panels");
+    panels.walk = begin_walk(sweep, &panels.first, block, whole->axis);
     IrStmt *steps = ir_add(arena, panels.after,
                            (IrStmt){.kind = IR_FOR,
                                     .variable = body_variable(&panels.names, "step", "", uint32),

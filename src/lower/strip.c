@@ -6,7 +6,7 @@ static void put_partials(const MatrixSweep *sweep, GPtrArray *block, IrExpr *pie
     const GPtrArray *all = partial_sums_of(sweep);
     FOR_EACH (Node, partials, all)
         if (partials->axis == axis)
-            CALL(sweep, block, "bf_put_partials", piece, sweep->tile, ir_int32(sweep->arena, axis),
+            CALL(sweep, block, axis ? "bf_put_partials<1>" : "bf_put_partials<0>", piece, sweep->tile,
                  partials_pointer(sweep, partials), partials_leading(sweep, partials),
                  sums->pdata[partials_at]);
 }
@@ -16,7 +16,7 @@ void lower_strips(MatrixSweep *sweep, GPtrArray *block) {
     const bf_sweep_kind *kind = &sweep->dense->kind;
     const Sweep *part = sweep->task->sweep ? sweep->task->sweep->again : NULL;
     Pass pass = pass_new(sweep, part, kind->along == BF_NO_AXIS ? kind->tile : kind->again_tile);
-    IrExpr *strips = begin_walk(sweep, &pass.body, block, "strips");
+    IrExpr *strips = begin_walk(sweep, &pass, block, BF_NO_AXIS);
     if (part)
         take_handed(&pass, part, handed_in_memory);
     pass_add_part(&pass, part);

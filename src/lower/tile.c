@@ -9,7 +9,12 @@ static const char *const HAS_INDEX[] = {"bf_has_row", "bf_has_column"};
 
 Pass pass_new(MatrixSweep *sweep, const Sweep *part, const int size[2]) {
     Arena *arena = sweep->arena;
-    Pass pass = {sweep, size, body_new(sweep->lowering, part, 2, 1), arena_list(arena), arena_list(arena),
+    Pass pass = {sweep,
+                 size,
+                 body_new(sweep->lowering, part, 2, 1),
+                 arena_list(arena),
+                 {arena_list(arena), arena_list(arena)},
+                 arena_list(arena),
                  false};
     pass.body.unroll = size[0] * size[1];
     pass.body.slot =
@@ -52,7 +57,7 @@ void pass_add_part(Pass *pass, const Sweep *part) {
 }
 
 void pass_accumulate(Pass *pass, IrExpr *sums, const Node *sum, int summed_axis) {
-    body_accumulate(&pass->body, pass->results,
+    body_accumulate(&pass->body, pass->sums[summed_axis],
                     ir_element(pass->sweep->arena, sums, pass->sweep->counter[!summed_axis]), sum);
 }
 
@@ -192,8 +197,7 @@ static GPtrArray *add_runs(const Pass *pass, GPtrArray *block, const GPtrArray *
     const IrType truth = ir_value_type(BF_BOOL);
     if (!pass->moves_runs || !moves->len)
         return block;
-    const char *helper = arena_printf(arena, "bf_%s_runs<%d, %d>", stores ? "store" : "load", pass->size[0],
-                                      sweep->dense->run);
+    const char *helper = stores ? "bf_store_runs" : "bf_load_runs";
     GPtrArray *column = arena_list(arena);
     GPtrArray *calls =
         stores ? ir_if(arena, column, IR_HELPER(arena, HAS_INDEX[1], truth, sweep->tile, sweep->index[1]))
@@ -201,8 +205,9 @@ static GPtrArray *add_runs(const Pass *pass, GPtrArray *block, const GPtrArray *
     FOR_EACH (IrStmt, move, moves) {
         const IrExpr *in_memory = stores ? move->target : move->value;
         const IrExpr *in_registers = stores ? move->value : move->target;
-        CALL(sweep, calls, helper, sweep->tile, in_registers->operands[0], sweep->counter[1],
-             in_memory->operands[0]);
+        IrExpr *const *column_start = in_memory->operands[0]->operands;
+        CALL(sweep, calls, helper, sweep->tile, in_registers->operands[0], sweep->counter[1], column_start[0],
+             column_start[1]->operands[0], column_start[1]->operands[1]);
         ir_locate(calls, calls->len - 1, move->location);
     }
     IrStmt *choice =
@@ -220,17 +225,20 @@ void pass_load(const Pass *pass, GPtrArray *block, int kinds) {
     repeat_for_elements(pass, add_runs(pass, block, matrices, false), INDEX_TO_LOAD, matrices);
 }
 
-static void add_if_it_exists(const MatrixSweep *sweep, GPtrArray *block, GPtrArray *results) {
+/* Tests the element's index on one axis, or on both for BF_NO_AXIS. */
+static void add_if_it_exists(const MatrixSweep *sweep, GPtrArray *block, GPtrArray *results, int tested) {
     Arena *arena = sweep->arena;
     const IrType truth = ir_value_type(BF_BOOL);
     if (!results->len)
         return;
-    IrExpr *exists = IR_OPERATION(arena, OP_AND, truth,
-                                  IR_HELPER(arena, HAS_INDEX[0], truth, sweep->tile, sweep->index[0]),
-                                  IR_HELPER(arena, HAS_INDEX[1], truth, sweep->tile, sweep->index[1]));
-    if (sweep->dense->kind.is_banded)
-        exists = IR_OPERATION(arena, OP_AND, truth, exists,
-                              band_test(sweep->lowering, task_shape(sweep->task), sweep->index));
+    IrExpr *exists = sweep->dense->kind.is_banded
+                         ? band_test(sweep->lowering, task_shape(sweep->task), sweep->index)
+                         : NULL;
+    for (int axis = 1; axis >= 0; axis--) {
+        IrExpr *has = IR_HELPER(arena, HAS_INDEX[axis], truth, sweep->tile, sweep->index[axis]);
+        if (tested != !axis)
+            exists = exists ? IR_OPERATION(arena, OP_AND, truth, has, exists) : has;
+    }
     g_ptr_array_extend(ir_if(arena, block, exists), results, NULL, NULL);
 }
 
@@ -239,9 +247,11 @@ void pass_work(const Pass *pass, GPtrArray *block) {
     GPtrArray *element = arena_list(arena), *store = arena_list(arena);
     g_ptr_array_extend(block, pass->body.products, NULL, NULL);
     g_ptr_array_extend(element, pass->body.work, NULL, NULL);
-    add_if_it_exists(pass->sweep, element, pass->results);
+    add_if_it_exists(pass->sweep, element, pass->results, BF_NO_AXIS);
+    for (int axis = 0; axis < 2; axis++)
+        add_if_it_exists(pass->sweep, element, pass->sums[axis], axis);
     repeat_for_elements(pass, block, INDEX_OF, element);
-    add_if_it_exists(pass->sweep, store, pass->run_stores);
+    add_if_it_exists(pass->sweep, store, pass->run_stores, BF_NO_AXIS);
     repeat_for_elements(pass, add_runs(pass, block, pass->run_stores, true), INDEX_OF, store);
 }
 

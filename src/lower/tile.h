@@ -11,7 +11,7 @@ typedef struct MatrixSweep {
     const Task *task;
     const DenseSweep *dense;
     Body names; /* owns those that span the passes */
-    IrExpr *kind, *plan, *in_runs;
+    IrExpr *plan, *in_runs;
     IrExpr *panel;                        /* whose sums are complete */
     IrExpr *tile, *index[2], *counter[2]; /* a row and a column: of the matrix, and of the tile */
     GPtrArray *run_tests;                 /* IrExpr: what must hold for the passes to move runs */
@@ -39,6 +39,7 @@ typedef struct Pass {
     const int *size;
     Body body;
     GPtrArray *results;
+    GPtrArray *sums[2]; /* over each axis. Those of lines that do not exist go unused, so they need no test */
     GPtrArray *run_stores; /* IrStmt */
     bool moves_runs;
 } Pass;
@@ -74,8 +75,8 @@ void pass_load_ahead(const Pass *pass, GPtrArray *block, IrExpr *walk, IrExpr *p
 
 /* matrix.c */
 
-/* Declares the "panels" or the "strips". */
-IrExpr *begin_walk(const MatrixSweep *sweep, Body *names, GPtrArray *block, const char *name);
+/* Declares the panels along that axis, or for BF_NO_AXIS the strips, that have the tiles of the pass. */
+IrExpr *begin_walk(const MatrixSweep *sweep, Pass *pass, GPtrArray *block, int along);
 GPtrArray *partial_sums_of(const MatrixSweep *sweep);
 IrExpr *partials_pointer(const MatrixSweep *sweep, const Node *partials);
 IrExpr *partials_leading(const MatrixSweep *sweep, const Node *partials);

@@ -122,16 +122,21 @@ static bool is_worth_keeping(const Sweep *along, const Node *value) {
            (value->kind == NODE_MAP || value->operands[0]->shape.rank == 2);
 }
 
-/* From the results back, so that what is kept has had the most work done on it. */
-static void choose_kept(Arena *arena, DenseSweep *dense, const Sweep *sweep) {
+static Node *value_of_result(Node *root) {
+    return root->kind == NODE_UPDATE                                      ? root->operands[1]
+           : root->kind == NODE_REDUCE || root->kind == NODE_PARTIAL_SUMS ? root->operands[0]
+                                                                          : root;
+}
+
+/* From these results back, so that what is kept has had the most work done on it. Returns whether that spares
+   the second use every load of a matrix. */
+static bool keep_for(Arena *arena, DenseSweep *dense, const Sweep *sweep, GPtrArray *roots) {
     const int room = TILE_BYTES / (dense->kind.tile[0] * dense->kind.tile[1]);
     GHashTable *needed = arena_table(arena, NULL, NULL);
     GPtrArray *pending = arena_list(arena);
-    FOR_EACH (Node, root, sweep->again->roots)
-        g_ptr_array_add(pending, root->kind == NODE_UPDATE ? root->operands[1]
-                                 : root->kind == NODE_REDUCE || root->kind == NODE_PARTIAL_SUMS
-                                     ? root->operands[0]
-                                     : root);
+    bool keeps_all = true;
+    FOR_EACH (Node, root, roots)
+        g_ptr_array_add(pending, value_of_result(root));
     dense->kept = arena_list(arena);
     for (guint i = 0; i < pending->len; i++) {
         Node *value = pending->pdata[i];
@@ -142,13 +147,33 @@ static void choose_kept(Arena *arena, DenseSweep *dense, const Sweep *sweep) {
         else if (value->kind == NODE_MAP && list_contains(sweep->again->computed, value))
             for (int k = 0; k < op_info(value->op)->arity; k++)
                 g_ptr_array_add(pending, value->operands[k]);
+        else
+            keeps_all &=
+                value->kind == NODE_INDEX || (node_is_view(value) && value->operands[0]->shape.rank < 2);
     }
-    dense->recalled = arena_copy(arena, sweep->again, sizeof(Sweep));
-    dense->recalled->computed = arena_list(arena);
+    dense->recalled = ARENA_NEW(arena, Sweep, .shape = sweep->shape, .roots = roots,
+                                .computed = arena_list(arena), .loads = sweep->again->loads);
     FOR_EACH (Node, value, sweep->again->computed)
         if (g_hash_table_contains(needed, value))
             g_ptr_array_add(dense->recalled->computed, value);
+    return keeps_all;
+}
 
+/* A store that the first use has the value for is done there, while it is in registers anyway; unless the
+   second use might load what it overwrites. */
+static void choose_kept(Arena *arena, DenseSweep *dense, const Sweep *sweep) {
+    GPtrArray *later = arena_list(arena);
+    dense->early = arena_list(arena);
+    FOR_EACH (Node, root, sweep->again->roots) {
+        const bool stores = root->shape.rank == 2 && root->kind != NODE_PARTIAL_SUMS;
+        g_ptr_array_add(stores && list_contains(sweep->along->computed, value_of_result(root)) ? dense->early
+                                                                                               : later,
+                        root);
+    }
+    if (!keep_for(arena, dense, sweep, later)) {
+        g_ptr_array_set_size(dense->early, 0);
+        keep_for(arena, dense, sweep, sweep->again->roots);
+    }
     dense->kept_bytes = dense_kept_area(dense, NULL);
     FOR_EACH (Node, root, sweep->again->roots)
         if (root->kind == NODE_PARTIAL_SUMS)
@@ -226,6 +251,7 @@ void dense_arrange(Schedule *schedule, const GPtrArray *tasks) {
                             mail_buffer(schedule, task->items, solve->shape.capacity[0], solve->type));
         } else if (task_shape(task)->rank == 2) {
             arrange_sweep(schedule, task);
+            task->dense->from_last_block = task_at % 2;
         }
         for (int i = 0; i < 2 && task->bodies[i] && !task_is_spread(task); i++)
             dense_arrange(schedule, task->bodies[i]);

@@ -8,10 +8,12 @@
 
 typedef struct DenseSweep {
     bf_sweep_kind kind;
-    int run; /* rows that one instruction can move */
+    int run;              /* rows that one instruction can move */
+    bool from_last_block; /* so that two small sweeps in a row run side by side */
 
     /* If its panels are used again: */
     GPtrArray *kept;   /* Node: values of the first use that wait for the second in shared memory */
+    GPtrArray *early;  /* Node: results of the second use that the first stores instead */
     Sweep *recalled;   /* the second use, without the work that gave those */
     GPtrArray *handed; /* Buffer: for each handed value, where panels do not fit on chip */
     int kept_bytes;    /* a thread */

@@ -160,7 +160,9 @@ static void read_slice(const bf_slices *slices, int number, sketch *found, censu
     const bf_slice *slice = &slices->slice[number];
     const unsigned *words = slices->index_words + slice->first_index_word;
     const unsigned short *lengths = &slices->length[number * BF_WARP];
-    bool wide = slice->first_column < 0, any = true;
+    bool wide = slice->first_column == BF_WIDE_COLUMNS, any = true;
+    const int windows = MAX(BF_WIDE_COLUMNS - slice->first_column, 0);
+    const unsigned short *narrow = (const unsigned short *)(words + windows);
     long long value = slice->first_value;
     int indices = 0, columns[BF_WARP];
     for (int step = 0; any; step++) {
@@ -175,15 +177,19 @@ static void read_slice(const bf_slices *slices, int number, sketch *found, censu
                 column = columns[lane] + 1;
             else if (wide)
                 column = words[indices++];
+            else if (windows)
+                column = words[narrow[indices] / 4096] + narrow[indices] % 4096, indices++;
             else
-                column = slice->first_column + ((const unsigned short *)words)[indices++];
+                column = slice->first_column + narrow[indices++];
             assert_true(step == 0 || column > columns[lane]);
             columns[lane] = column;
             sketch_add(found, number * BF_WARP + lane, column, value_at(found->type, slices->value, value++));
         }
     }
     assert_int_equal(slice[1].first_value, value);
-    assert_int_equal(slice[1].first_index_word - slice->first_index_word, wide ? indices : (indices + 1) / 2);
+    assert_int_equal(slice[1].first_index_word - slice->first_index_word,
+                     wide ? indices : windows + (indices + 1) / 2);
+    counts->windows += windows;
     counts->wide_slices += indices > 0 && wide;
     counts->narrow_slices += indices > 0 && !wide;
 }

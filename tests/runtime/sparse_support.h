@@ -48,7 +48,7 @@ typedef struct census {
     int diagonals, mask_bytes, run;
     bool half, has_slices;
     int on_diagonals, in_slices, in_long_rows;
-    int narrow_slices, wide_slices; /* of those with entries */
+    int narrow_slices, windows, wide_slices; /* of those with entries */
     int long_rows, chunks, longest_chunk;
     bf_sparse_description description;
 } census;

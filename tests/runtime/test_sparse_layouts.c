@@ -197,6 +197,17 @@ TEST(indices_are_narrow_while_a_slice_spans_16_bits) {
     assert_int_equal(found.wide_slices, 1);
 }
 
+TEST(a_few_distant_places_are_windows) {
+    const int places[] = {2, 16, 17};
+    g_autoptr(sketch) matrix = sketch_new(COUNT(places) * BF_WARP, 2000000);
+    for (int row = 0; row < matrix->rows; row++)
+        for (int place = 0; place < places[row / BF_WARP]; place++)
+            sketch_add_row(matrix, row, place * 25 * 4096 + row % BF_WARP * 132 + 3, 1, 1 + place);
+    census found = round_trip(matrix, BF_FORCE_SLICES);
+    assert_int_equal(found.windows, 2 + 16);
+    assert_int_equal(found.wide_slices, 1);
+}
+
 TEST(the_longest_run_that_fits_all_rows_is_taken) {
     const int run_for_block[] = {0, 1, 2, 3, 4, 1, 6, 1, 4, 3, 2, 1, 6};
     for (int block = 1; block < COUNT(run_for_block); block++) {
@@ -259,10 +270,10 @@ TEST(an_arrow_stays_within_the_memory_allowed) {
 }
 
 TEST(a_main_diagonal_alone_does_not_split_a_matrix) {
-    g_autoptr(sketch) matrix = sketch_new(LARGE, 200000);
+    g_autoptr(sketch) matrix = sketch_new(LARGE, 500000);
     for (int row = 0; row < LARGE; row++) {
         sketch_add_row(matrix, row, row, 1, 1);
-        sketch_add_row(matrix, row, 2 * row + 1, 8, 20000);
+        sketch_add_row(matrix, row, 2 * row + 1 + row % 4 * 80000, 8, 20000);
     }
     assert_int_equal(assert_layout(matrix, 0, "slices").narrow_slices, 0);
 }
@@ -310,6 +321,7 @@ int main(void) {
         WITHOUT_LEAKS(values_are_compared_by_bits),
         WITHOUT_LEAKS(a_value_that_looks_absent_becomes_a_quiet_nan),
         WITHOUT_LEAKS(indices_are_narrow_while_a_slice_spans_16_bits),
+        WITHOUT_LEAKS(a_few_distant_places_are_windows),
         WITHOUT_LEAKS(the_longest_run_that_fits_all_rows_is_taken),
         WITHOUT_LEAKS(rows_are_long_only_beside_an_outlier),
         WITHOUT_LEAKS(a_few_heavy_rows_are_all_long),

@@ -14,7 +14,8 @@ enum {
     BF_ABSENT_F32 = 0x7FA5A5A5,
     BF_LONG_ROW = 0xFFFF,
     BF_WIDE_COLUMNS = -1,
-    BF_SCATTERED_COLUMNS = -2, /* wide, and over much of the matrix */
+    BF_WINDOW_BITS = 12,
+    BF_MOST_WINDOWS = 1 << (16 - BF_WINDOW_BITS),
 };
 
 /* Diagonal d holds the entries (i, i + offset[d]); the offsets ascend.
@@ -39,11 +40,15 @@ typedef struct bf_diagonals {
    the second of each row that has two, and so on. Columns ascend within a row.
 
    The indices are in the same order, but only for each row's entries 0, run, 2*run, ...: the entries between
-   are in the columns that follow, so a matrix of dense blocks has one index for each row of a block. */
+   are in the columns that follow, so a matrix of dense blocks has one index for each row of a block.
+
+   An index is a 16-bit distance from first_column, or an int if that is BF_WIDE_COLUMNS. If it is k less
+   still, the indices follow the first columns of k windows, as ints, and each has the number of its window
+   above BF_WINDOW_BITS of distance. That serves rows that reach a few distant places, as in a large mesh. */
 typedef struct bf_slice {
     long long first_value;
     unsigned first_index_word; /* in units of 4 bytes */
-    int first_column;          /* indices are 16-bit distances from it, or ints if it is negative */
+    int first_column;
 } bf_slice;
 
 typedef struct bf_slices {

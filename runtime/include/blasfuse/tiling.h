@@ -111,28 +111,23 @@ BF_FUNCTION unsigned bf_lanes_to_cover(unsigned rows, unsigned rows_a_lane) {
 
 /* ---- Panels */
 
-/* Where lines are rows, a panel that is kept must be low; any other is as high as leaves enough panels. */
+/* Where lines are rows, a panel that is kept is one line of the cache high. Any other is as high as can be,
+   but lower if that gives each block a panel of its own that takes few steps. */
 BF_FUNCTION unsigned bf_lanes_across_rows(const bf_sweep_kind *kind, const bf_sweep_shape *shape,
                                           bf_sweep_team team, bool keeps) {
-    enum { FEW_STEPS = 4 };
+    enum { FEW_STEPS = 4, SEVERAL_STEPS = 64 };
     const unsigned rows = shape->extent[0], length = shape->extent[1], reach = bf_reach(shape, 1);
     const unsigned high = kind->tile[0], wide = kind->tile[1], covered = team.threads * wide;
     unsigned log = BF_WARP_LOG;
-    while (high << log > team.threads)
+    while (log > 1 && (high << log > team.threads || high << (log - 1) >= rows))
         log--;
     if (keeps || reach < length)
         while (log > BF_CACHE_LINE_LANES_LOG && wide << (BF_WARP_LOG - log) < reach)
             log--;
-    if (keeps) {
-        /* Less than a cache line is slow, but so is an exchange between blocks if there are few steps. */
-        const bool is_small =
-            length <= covered / 2 && 1ULL * rows * length <= 1ULL * FEW_STEPS * team.blocks * covered * high;
-        const unsigned blocks = is_small || !team.can_meet ? 1 : team.blocks;
-        while (log > 1 && (covered >> log) * blocks < length)
-            log--;
-    }
+    while (keeps && length <= BF_ALWAYS_KEPT && covered >> log < length)
+        log--;
     while (log > 1 && (high << log) * team.blocks / 2 > rows &&
-           (log > BF_CACHE_LINE_LANES_LOG || length <= FEW_STEPS * (covered >> (log - 1))))
+           length <= (log > BF_CACHE_LINE_LANES_LOG ? SEVERAL_STEPS : FEW_STEPS) * (covered >> (log - 1)))
         log--;
     return log;
 }
@@ -249,6 +244,8 @@ BF_FUNCTION bf_strip_plan bf_plan_strips(const bf_sweep_shape *shape, const int 
                   : all;
     const unsigned pieces = typical * FEW_ROUNDS <= warps ? warps : FEW_ROUNDS * warps;
     unsigned wanted = bf_fewer(bf_more(pieces / typical, 1), shape->most_partials[1]);
+    if (wanted > team.blocks) /* half the warps do nearly as well, and leave half as much to add up */
+        wanted = bf_more(wanted / 2, team.blocks);
     for (;; wanted -= wanted / BF_WARP + 1) {
         bf_cut_strips(&plan, shape, tile, is_banded, wanted);
         if (plan.pieces <= pieces || wanted == 1)

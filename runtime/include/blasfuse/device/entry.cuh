@@ -18,14 +18,11 @@ BF_FUNCTION int bf_entries_before(const bf_slices &slices, unsigned row, int ste
 template <class Stored>
 BF_FUNCTION void bf_search_slice(const bf_slices &slices, unsigned row, int column, Stored &entry) {
     const bf_slice slice = bf_slice_of(slices, row);
-    const unsigned *words = slices.index_words + slice.first_index_word;
     const int run = slices.run;
     for (int low = 0, high = slices.length[row] / run; low < high;) {
         const int middle = (low + high) / 2;
         const int at = bf_entries_before(slices, row, middle * run, run) / run;
-        const int first = slice.first_column < 0
-                              ? reinterpret_cast<const int *>(words)[at]
-                              : slice.first_column + reinterpret_cast<const unsigned short *>(words)[at];
+        const int first = bf_column_at(&slices, &slice, at);
         if (column >= first && column - first < run) {
             const int place = bf_entries_before(slices, row, middle * run + column - first, 1);
             entry = static_cast<const Stored *>(slices.value)[slice.first_value + place];

@@ -4,6 +4,7 @@
 #ifndef BLASFUSE_DEVICE_LAYOUTS_CUH
 #define BLASFUSE_DEVICE_LAYOUTS_CUH
 
+#include <blasfuse/device/columns.h>
 #include <blasfuse/device/reduce.cuh>
 
 template <class Stored> struct bf_batch {
@@ -83,33 +84,46 @@ BF_FUNCTION T bf_diagonals_product(const bf_layout &layout, unsigned row, Gather
 
 // For a whole warp, with the rows of one slice. Calls use(position of the batch in the row, batch). It may
 // start at a later run of each row, after `skipped` of the slice's entries.
-template <class Stored, class Index, bool HAS_RUNS, bool IS_SCATTERED = false, class Use>
+template <class Stored, class Index, bool HAS_RUNS, bool IN_WINDOWS = false, class Use>
 BF_FUNCTION void bf_walk_entries(const bf_slices &slices, const bf_slice &slice, int length, Use use,
                                  int skipped) {
     const Stored *values = bf_opaque(static_cast<const Stored *>(slices.value) + slice.first_value);
-    const Index *indices =
-        bf_opaque(reinterpret_cast<const Index *>(slices.index_words + slice.first_index_word));
-    const int first_column = sizeof(Index) == 2 ? slice.first_column : 0;
+    const unsigned *words = slices.index_words + slice.first_index_word;
+    const int windows = IN_WINDOWS ? bf_count_windows(&slice) : 0;
+    const Index *indices = bf_opaque(reinterpret_cast<const Index *>(words + windows));
+    // Each lane holds one window's first column. Plain distances are windows that adjoin.
+    const int first_column = windows              ? __ldg(words + bf_min(bf_lane(), windows - 1U))
+                             : IN_WINDOWS         ? slice.first_column + (bf_lane() << BF_WINDOW_BITS)
+                             : sizeof(Index) == 2 ? slice.first_column
+                                                  : 0;
     const unsigned lanes_up_to_own = BF_ALL_LANES >> (BF_WARP - 1 - bf_lane());
     // Scattered gathers need the caches more than the entries do, whose neighbouring steps share sectors.
-    const auto load = [](const auto *entry) { return IS_SCATTERED ? __ldcs(entry) : __ldg(entry); };
+    const auto load = [](const auto *entry) { return sizeof(Index) == 2 ? __ldg(entry) : __ldcs(entry); };
     int last_value = skipped - 1, within_run = 0; // of the steps so far
     int last_index = (HAS_RUNS && skipped ? skipped / slices.run : 0) - 1;
     BF_UNROLL_BY(1)
     for (int first = 0; __ballot_sync(BF_ALL_LANES, first < length); first += BF_BATCH) {
         bf_batch<Stored> batch;
         batch.count = length - first;
+        int in_run[BF_BATCH];
         BF_UNROLL
         for (int k = 0; k < BF_BATCH; k++) {
             const unsigned rows = __ballot_sync(BF_ALL_LANES, k < batch.count);
             const int rank = __popc(rows & lanes_up_to_own), count = __popc(rows);
             const unsigned value_at = k == 0 ? bf_max(last_value + rank, 0) : last_value + rank;
             const unsigned index_at = HAS_RUNS ? bf_max(last_index + rank, 0) : value_at;
-            batch.column[k] = load(indices + index_at) + (first_column + within_run);
+            batch.column[k] = load(indices + index_at) + (IN_WINDOWS ? 0 : first_column + within_run);
+            in_run[k] = within_run;
             batch.value[k] = load(values + value_at);
             last_value += count;
             within_run = HAS_RUNS && within_run + 1 < slices.run ? within_run + 1 : 0;
             last_index += within_run == 0 ? count : 0;
+        }
+        if (IN_WINDOWS) {
+            BF_UNROLL
+            for (int k = 0; k < BF_BATCH; k++)
+                batch.column[k] = bf_shuffle(first_column, batch.column[k] >> BF_WINDOW_BITS) +
+                                  (batch.column[k] & ((1 << BF_WINDOW_BITS) - 1)) + in_run[k];
         }
         use(first, batch);
     }
@@ -123,16 +137,15 @@ BF_FUNCTION bf_slice bf_slice_of(const bf_slices &slices, unsigned row) {
 template <class Stored, class Use>
 BF_FUNCTION void bf_walk_slice(const bf_slices &slices, const bf_slice &slice, int length, Use use,
                                int skipped = 0) {
-    const bool is_wide = slice.first_column < 0;
+    const bool is_wide = slice.first_column == BF_WIDE_COLUMNS;
     if (slices.run > 1)
         is_wide ? bf_walk_entries<Stored, int, true>(slices, slice, length, use, skipped)
-                : bf_walk_entries<Stored, unsigned short, true>(slices, slice, length, use, skipped);
-    else if (!is_wide)
+                : bf_walk_entries<Stored, unsigned short, true, true>(slices, slice, length, use, skipped);
+    else if (slice.first_column >= 0)
         bf_walk_entries<Stored, unsigned short, false>(slices, slice, length, use, skipped);
     else
-        slice.first_column == BF_SCATTERED_COLUMNS
-            ? bf_walk_entries<Stored, int, false, true>(slices, slice, length, use, skipped)
-            : bf_walk_entries<Stored, int, false>(slices, slice, length, use, skipped);
+        is_wide ? bf_walk_entries<Stored, int, false>(slices, slice, length, use, skipped)
+                : bf_walk_entries<Stored, unsigned short, false, true>(slices, slice, length, use, skipped);
 }
 
 // Asks for all of a long slice at once, so that its later batches wait only for the L2 cache.

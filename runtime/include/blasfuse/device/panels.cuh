@@ -10,26 +10,26 @@
 #include <blasfuse/device/exchange.cuh>
 #include <blasfuse/device/tiles.cuh>
 
-struct bf_panels {
+template <int AXIS, class Lanes> struct bf_panels {
+    static constexpr int ALONG = AXIS;
     const bf_sweep_shape &shape;
     const bf_panel_plan &plan;
-    int along;
     bool is_banded;
-    bf_lanes lanes;
-    unsigned group, member, warp_along, warp_across;
+    Lanes lanes;
+    unsigned block, group, member, warp_along, warp_across;
     unsigned widest_log; // of the lines that the block has room for
     unsigned steps, turns, span;
 
     BF_MEMBER unsigned length() const {
-        return shape.extent[along];
+        return shape.extent[ALONG];
     }
     BF_MEMBER unsigned first_line_of_warp() const {
-        return warp_across * lanes.batch(!along);
+        return warp_across * lanes.batch(!ALONG);
     }
     // The blocks of a group share a triangle evenly only if they take turns warp by warp.
     BF_MEMBER unsigned first_batch(unsigned warp) const {
         return (is_banded ? warp * plan.members + member : (member << plan.warps_along_log) + warp) *
-               lanes.batch(along);
+               lanes.batch(ALONG);
     }
 };
 
@@ -39,24 +39,27 @@ struct bf_panel {
     unsigned first, end; // of its batches
 };
 
-BF_FUNCTION bf_panels bf_begin_panels(const bf_team &team, bf_sweep_kind kind, const bf_sweep_plan &sweep,
-                                      int run, bool in_runs) {
+template <int ALONG, int ROWS, int COLUMNS, int RUN>
+BF_FUNCTION bf_panels<ALONG, bf_lanes<ROWS, COLUMNS, RUN>>
+bf_begin_panels(const bf_team &team, const bf_sweep_plan &sweep, bool is_banded, bool in_runs,
+                bool from_last_block) {
     const bf_panel_plan &plan = sweep.panels;
-    const bf_lanes lanes = bf_place_lanes(kind.tile, plan.lanes_down_log, run, in_runs);
-    const unsigned group = blockIdx.x * plan.members_reciprocal >> BF_RECIPROCAL_BITS;
+    const bf_lanes<ROWS, COLUMNS, RUN> lanes = {plan.lanes_down_log, in_runs};
+    const unsigned block = bf_block_number(from_last_block);
+    const unsigned group = block * plan.members_reciprocal >> BF_RECIPROCAL_BITS;
     const unsigned steps = group >= bf_fewer(plan.groups, plan.count)
                                ? 0
                                : plan.rounds - ((plan.rounds - 1) * plan.groups + group >= plan.count);
     return {sweep.shape,
             plan,
-            kind.along,
-            kind.is_banded,
+            is_banded,
             lanes,
+            block,
             group,
-            blockIdx.x - group * plan.members,
+            block - group * plan.members,
             team.warp & ((1U << plan.warps_along_log) - 1),
             team.warp >> plan.warps_along_log,
-            bf_log2(lanes.batch(!kind.along) * blockDim.x / BF_WARP) - plan.warps_along_log,
+            bf_log2(lanes.batch(!ALONG) * blockDim.x / BF_WARP) - plan.warps_along_log,
             steps,
             steps ? steps + plan.lag : 0,
             plan.span};
@@ -64,9 +67,9 @@ BF_FUNCTION bf_panels bf_begin_panels(const bf_team &team, bf_sweep_kind kind, c
 
 // Groups take panels in turn, so that neighbouring panels are read at about the same time. A step that the
 // group does not have gives an empty panel.
-BF_FUNCTION bf_panel bf_panel_at(const bf_panels &panels, unsigned step) {
+template <class Panels> BF_FUNCTION bf_panel bf_panel_at(const Panels &panels, unsigned step) {
     const bf_panel_plan &plan = panels.plan;
-    const int along = panels.along;
+    constexpr int along = Panels::ALONG;
     const unsigned first_line = step < panels.steps ? (step * plan.groups + panels.group) * plan.width : 0;
     const unsigned end_line =
         step < panels.steps ? bf_fewer(first_line + plan.width, panels.shape.extent[!along]) : 0;
@@ -83,19 +86,21 @@ BF_FUNCTION bf_panel bf_panel_at(const bf_panels &panels, unsigned step) {
 }
 
 // The panel whose sums are complete in this step.
-BF_FUNCTION bf_panel bf_summed_panel(const bf_panels &panels, unsigned step) {
+template <class Panels> BF_FUNCTION bf_panel bf_summed_panel(const Panels &panels, unsigned step) {
     return bf_panel_at(panels, step - panels.plan.lag);
 }
 
 // Has the batch that the warp has in every panel that is kept.
-BF_FUNCTION bf_panel bf_any_panel(const bf_panels &panels) {
+template <class Panels> BF_FUNCTION bf_panel bf_any_panel(const Panels &panels) {
     return {0, 0, panels.first_batch(panels.warp_along), panels.steps ? panels.length() : 0};
 }
 
-BF_FUNCTION bf_tile bf_tile_at(const bf_panels &panels, const bf_panel &panel, unsigned batch) {
+template <class Panels>
+BF_FUNCTION auto bf_tile_at(const Panels &panels, const bf_panel &panel, unsigned batch) {
     const unsigned line = panel.first_line + panels.first_line_of_warp();
-    return panels.along ? bf_tile_in_batch(panels.lanes, line, batch, panel.end_line, panels.length())
-                        : bf_tile_in_batch(panels.lanes, batch, line, panels.length(), panel.end_line);
+    using Tile = bf_tile<decltype(panels.lanes)>;
+    return Panels::ALONG ? Tile{panels.lanes, line, batch, panel.end_line, panels.length()}
+                         : Tile{panels.lanes, batch, line, panels.length(), panel.end_line};
 }
 
 // ---- Kept tiles. There is room for two, as sums can be a step late.
@@ -117,8 +122,8 @@ BF_FUNCTION void bf_keep(unsigned area, unsigned step, const T (&values)[COUNT])
         kept.first[k / kept.RUN * BF_WARP] = bf_run_from<kept.RUN>(values + k);
 }
 
-template <class T, int COUNT>
-BF_FUNCTION void bf_recall(const bf_panels &panels, unsigned area, unsigned step, T (&values)[COUNT]) {
+template <class Panels, class T, int COUNT>
+BF_FUNCTION void bf_recall(const Panels &panels, unsigned area, unsigned step, T (&values)[COUNT]) {
     const bf_kept<T, COUNT> kept(area, step - panels.plan.lag);
     BF_UNROLL
     for (int k = 0; k < COUNT; k += kept.RUN)
@@ -128,11 +133,11 @@ BF_FUNCTION void bf_recall(const bf_panels &panels, unsigned area, unsigned step
 // ---- Sums along the lines. The area of each has an element a thread for what other blocks send, and then
 // the warps' own sums.
 
-template <class T, int COUNT>
-BF_FUNCTION void bf_put_line_sums(const bf_panels &panels, unsigned area, bf_sum<T> (&sums)[COUNT]) {
+template <class Panels, class T, int COUNT>
+BF_FUNCTION void bf_put_line_sums(const Panels &panels, unsigned area, bf_sum<T> (&sums)[COUNT]) {
     T *own = bf_area<T>(area) + blockDim.x + (panels.warp_along << panels.widest_log) +
              panels.first_line_of_warp();
-    bf_sum_over_lanes(panels.lanes, panels.along, sums, [&](unsigned line, T sum) { own[line] = sum; });
+    bf_sum_over_lanes<Panels::ALONG>(panels.lanes, sums, [&](unsigned line, T sum) { own[line] = sum; });
 }
 
 // Steps count from 1 here. `mail` is zero at create.
@@ -143,8 +148,8 @@ BF_FUNCTION bf_letter<T> *bf_mailbox(long long *mail, unsigned step, unsigned bl
 }
 
 // Takes the group's sums of the step before, which are there by now unless a block has fallen behind.
-template <class T>
-BF_FUNCTION void bf_receive_line_sums(const bf_team &team, const bf_panels &panels, unsigned area,
+template <class Panels, class T>
+BF_FUNCTION void bf_receive_line_sums(const bf_team &team, const Panels &panels, unsigned area,
                                       long long *mail, unsigned step, T) {
     constexpr int AT_ONCE = 2;
     if (!panels.plan.lag || step == 0)
@@ -166,22 +171,22 @@ BF_FUNCTION void bf_receive_line_sums(const bf_team &team, const bf_panels &pane
     bf_area<T>(area)[threadIdx.x] = sum;
 }
 
-// Sends this step's sums if they are shared, and gives the thread of each line the whole of its sum.
-template <class T>
-BF_FUNCTION T bf_line_sum(const bf_team &team, const bf_panels &panels, unsigned area, long long *mail,
+// Gives the thread of each line the whole of its sum. If sums are shared, that is of the step before, and the
+// last threads send this step's meanwhile.
+template <class Panels, class T>
+BF_FUNCTION T bf_line_sum(const bf_team &team, const Panels &panels, unsigned area, long long *mail,
                           unsigned step, T) {
-    const unsigned widest = 1U << panels.widest_log;
-    if (threadIdx.x >= widest)
+    const unsigned widest = 1U << panels.widest_log, warps = 1U << panels.plan.warps_along_log;
+    const unsigned sent = threadIdx.x - (blockDim.x - widest);
+    const T *received = bf_area<T>(area), *own = received + blockDim.x;
+    if (panels.plan.lag && sent < widest && step < panels.steps)
+        bf_send(bf_mailbox<T>(mail, step + 1, panels.block, sent), team.stamp + step + 1,
+                bf_add_every(own + sent, warps, widest));
+    if (threadIdx.x >= widest || step < panels.plan.lag)
         return T();
-    const T *received = bf_area<T>(area) + threadIdx.x;
-    const T own = bf_add_every(received + blockDim.x, 1U << panels.plan.warps_along_log, widest);
-    if (!panels.plan.lag)
-        return own;
-    if (step < panels.steps)
-        bf_send(bf_mailbox<T>(mail, step + 1, blockIdx.x, threadIdx.x), team.stamp + step + 1, own);
-    return step ? bf_add_every(received, bf_fewer(panels.plan.members, blockDim.x >> panels.widest_log),
-                               widest)
-                : T();
+    const unsigned senders = bf_fewer(panels.plan.members, blockDim.x >> panels.widest_log);
+    return bf_add_every((panels.plan.lag ? received : own) + threadIdx.x, panels.plan.lag ? senders : warps,
+                        widest);
 }
 
 BF_FUNCTION unsigned bf_line_of_thread(const bf_panel &panel) {
@@ -193,7 +198,7 @@ BF_FUNCTION unsigned bf_line_to_load(const bf_panel &panel) {
 }
 
 // Each block of a group works on the sums, but only one stores or counts the results.
-BF_FUNCTION bool bf_speaks_for_group(const bf_panels &panels) {
+template <class Panels> BF_FUNCTION bool bf_speaks_for_group(const Panels &panels) {
     return panels.member == 0;
 }
 
@@ -206,7 +211,7 @@ template <class T> BF_FUNCTION T bf_handed(unsigned area, const bf_panel &panel,
 }
 
 // The next sweep may group the blocks otherwise, and must not overwrite mail that is still awaited.
-BF_FUNCTION void bf_finish_panels(bf_team &team, const bf_panels &panels) {
+template <class Panels> BF_FUNCTION void bf_finish_panels(bf_team &team, const Panels &panels) {
     if (!panels.plan.lag)
         return;
     bf_barrier(team);
@@ -216,15 +221,16 @@ BF_FUNCTION void bf_finish_panels(bf_team &team, const bf_panels &panels) {
 
 // Sums across the lines stay in registers from the first panel to the last. Each group then leaves one line
 // of partial sums, which its warps add up where the tiles were kept.
-template <class T, int COUNT>
-BF_FUNCTION void bf_put_partials(const bf_panels &panels, T *partials, long long leading,
+template <class Panels, class T, int COUNT>
+BF_FUNCTION void bf_put_partials(const Panels &panels, T *partials, long long leading,
                                  bf_sum<T> (&sums)[COUNT]) {
     if (panels.steps == 0)
         return;
-    const unsigned batch = panels.lanes.batch(panels.along), positions = batch << panels.plan.warps_along_log;
+    const unsigned batch = panels.lanes.batch(Panels::ALONG),
+                   positions = batch << panels.plan.warps_along_log;
     T *all = bf_area<T>(0), *own = all + panels.warp_across * positions + panels.warp_along * batch;
     __syncthreads();
-    bf_sum_over_lanes(panels.lanes, !panels.along, sums, [&](unsigned at, T sum) { own[at] = sum; });
+    bf_sum_over_lanes<!Panels::ALONG>(panels.lanes, sums, [&](unsigned at, T sum) { own[at] = sum; });
     __syncthreads();
     BF_UNROLL_BY(1)
     for (unsigned at = threadIdx.x; at < positions; at += blockDim.x) {

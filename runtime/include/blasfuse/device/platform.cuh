@@ -58,8 +58,8 @@ BF_FUNCTION void bf_prefetch_range(const void *, unsigned) {}
 
 BF_FUNCTION void bf_loads_first() {}
 
-template <class T> BF_FUNCTION T *bf_opaque(T *pointer) {
-    return pointer;
+template <class T> BF_FUNCTION T bf_opaque(T value) {
+    return value;
 }
 
 template <class T> BF_FUNCTION T *bf_known_global(T *pointer) {
@@ -152,10 +152,10 @@ BF_FUNCTION void bf_add_release(unsigned *word, unsigned amount) {
 
 BF_FUNCTION void bf_pause() {}
 
-// Keeps the compiler from working the pointer out again at each use.
-template <class T> BF_FUNCTION T *bf_opaque(T *pointer) {
-    asm("" : "+l"(pointer));
-    return pointer;
+// Keeps the compiler from working a pointer, or a distance, out again at each use.
+template <class T> BF_FUNCTION T bf_opaque(T value) {
+    asm("" : "+l"(value));
+    return value;
 }
 
 template <class T> BF_FUNCTION T *bf_known_global(T *pointer) {

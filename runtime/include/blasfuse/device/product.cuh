@@ -60,7 +60,7 @@ BF_FUNCTION auto bf_product_of_parts(const bf_sparse_matrix<Stored> &matrix, uns
     const int length = __ldg(layout.slices.length + row);
     if (!skips_slice) {
         const bf_slice slice = bf_slice_of(layout.slices, row);
-        if (matrix.outgrows_cache && slice.first_column != BF_SCATTERED_COLUMNS)
+        if (matrix.outgrows_cache && slice.first_column != BF_WIDE_COLUMNS)
             bf_prefetch_slice<Stored>(layout.slices, row, slice);
         bf_walk_slice<Stored>(
             layout.slices, slice, bf_length_in_slice(length),

@@ -70,11 +70,23 @@ template <class T> BF_FUNCTION long long bf_result(bf_argmax<T> accumulator) {
     return static_cast<int>(accumulator.index);
 }
 
+// Few threads do this while many wait, so loads are in flight together.
 template <class T> BF_FUNCTION T bf_add_every(const T *terms, unsigned count, unsigned stride) {
-    T sum = terms[0];
-    BF_UNROLL_BY(4)
-    for (unsigned k = 1; k < count; k++)
-        sum += terms[k * stride];
+    constexpr unsigned AT_ONCE = 8;
+    T sum = T();
+    BF_UNROLL_BY(1)
+    for (; count >= AT_ONCE; count -= AT_ONCE) {
+        T pairs[AT_ONCE / 2];
+        BF_UNROLL
+        for (T &pair : pairs) {
+            pair = terms[0] + terms[stride];
+            terms += 2 * stride;
+        }
+        sum += (pairs[0] + pairs[1]) + (pairs[2] + pairs[3]);
+    }
+    BF_UNROLL_BY(1)
+    for (; count > 0; count--, terms += stride)
+        sum += *terms;
     return sum;
 }
 

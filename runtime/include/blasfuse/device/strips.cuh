@@ -5,11 +5,11 @@
 
 #include <blasfuse/device/tiles.cuh>
 
-struct bf_strips {
+template <class Lanes> struct bf_strips {
     const bf_sweep_shape &shape;
     const bf_strip_plan &plan;
     bool is_banded;
-    bf_lanes lanes;
+    Lanes lanes;
     unsigned first, end, step; // of the warp's pieces
     unsigned span;             // from one batch of a piece to its next
 };
@@ -20,33 +20,36 @@ struct bf_strip_piece {
 };
 
 // Blocks that stay for the whole sweep take turns, so that few pieces still reach every multiprocessor.
-BF_FUNCTION bf_strips bf_begin_strips(const bf_team &team, bf_sweep_kind kind, const bf_sweep_plan &plan,
-                                      int run, bool in_runs) {
-    const bf_lanes lanes = bf_place_lanes(kind.along == BF_NO_AXIS ? kind.tile : kind.again_tile,
-                                          plan.strips.lanes_down_log, run, in_runs);
+template <int ROWS, int COLUMNS, int RUN>
+BF_FUNCTION bf_strips<bf_lanes<ROWS, COLUMNS, RUN>> bf_begin_strips(const bf_team &team,
+                                                                    const bf_sweep_plan &plan, bool is_banded,
+                                                                    bool in_runs, bool from_last_block) {
+    const bf_lanes<ROWS, COLUMNS, RUN> lanes = {plan.strips.lanes_down_log, in_runs};
     const unsigned warps = blockDim.x / BF_WARP;
     const bool take_turns = gridDim.x <= static_cast<unsigned>(team.launch.multiprocessors);
     return {plan.shape,
             plan.strips,
-            kind.is_banded,
+            is_banded,
             lanes,
-            take_turns ? team.warp * gridDim.x + blockIdx.x : blockIdx.x * warps + team.warp,
+            take_turns ? team.warp * gridDim.x + bf_block_number(from_last_block)
+                       : blockIdx.x * warps + team.warp,
             plan.strips.pieces,
             gridDim.x * warps,
             lanes.batch(1)};
 }
 
-BF_FUNCTION bf_pieces bf_pieces_of(const bf_strips &strips, unsigned strip) {
-    return bf_pieces_of(&strips.shape, strips.lanes.tile[0], strips.plan.lanes_down_log,
-                        strip * strips.plan.width, strips.plan.width);
+template <class Lanes> BF_FUNCTION bf_pieces bf_pieces_of(const bf_strips<Lanes> &strips, unsigned strip) {
+    return bf_pieces_of(&strips.shape, Lanes::ROWS, strips.plan.lanes_down_log, strip * strips.plan.width,
+                        strips.plan.width);
 }
 
-BF_FUNCTION bf_strip_piece bf_piece_in(const bf_strips &strips, unsigned strip, unsigned number) {
+template <class Lanes>
+BF_FUNCTION bf_strip_piece bf_piece_in(const bf_strips<Lanes> &strips, unsigned strip, unsigned number) {
     const unsigned first = strip * strips.plan.width;
     return {strip, number, first, bf_fewer(first + strips.plan.width, strips.shape.extent[1])};
 }
 
-BF_FUNCTION bf_strip_piece bf_piece_at(const bf_strips &strips, unsigned turn) {
+template <class Lanes> BF_FUNCTION bf_strip_piece bf_piece_at(const bf_strips<Lanes> &strips, unsigned turn) {
     const unsigned each = strips.plan.pieces_a_pair / (strips.is_banded ? 1 : 2);
     const unsigned front = turn / each, number = turn % each;
     if (!strips.is_banded)
@@ -60,9 +63,10 @@ BF_FUNCTION bf_strip_piece bf_piece_at(const bf_strips &strips, unsigned turn) {
     return {};
 }
 
-BF_FUNCTION bf_tile bf_tile_at(const bf_strips &strips, const bf_strip_piece &piece, unsigned batch) {
-    return bf_tile_in_batch(strips.lanes, piece.number * strips.lanes.batch(0), batch, strips.shape.extent[0],
-                            piece.end);
+template <class Lanes>
+BF_FUNCTION bf_tile<Lanes> bf_tile_at(const bf_strips<Lanes> &strips, const bf_strip_piece &piece,
+                                      unsigned batch) {
+    return {strips.lanes, piece.number * strips.lanes.batch(0), batch, strips.shape.extent[0], piece.end};
 }
 
 template <class T>
@@ -71,19 +75,19 @@ BF_FUNCTION T *bf_partials_of(const bf_strip_piece &piece, int axis, T *partials
 }
 
 // Over axis 0 for each batch, and over axis 1 for a whole piece.
-template <class T, int COUNT>
-BF_FUNCTION void bf_put_partials(const bf_strip_piece &piece, const bf_tile &tile, int axis, T *partials,
+template <int AXIS, class Lanes, class T, int COUNT>
+BF_FUNCTION void bf_put_partials(const bf_strip_piece &piece, const bf_tile<Lanes> &tile, T *partials,
                                  long long leading, bf_sum<T> (&sums)[COUNT]) {
-    const unsigned first = tile.first[!axis] - tile.lanes.start(!axis);
-    bf_sum_over_lanes(tile.lanes, axis, sums, [&](unsigned offset, T sum) {
-        if (first + offset < tile.end[!axis])
-            bf_partials_of(piece, axis, partials, leading)[first + offset] = sum;
+    const unsigned first = AXIS ? tile.batch_row : tile.batch_column;
+    bf_sum_over_lanes<AXIS>(tile.lanes, sums, [&](unsigned offset, T sum) {
+        if (first + offset < (AXIS ? tile.end_row : tile.end_column))
+            bf_partials_of(piece, AXIS, partials, leading)[first + offset] = sum;
     });
 }
 
 // For the pieces outside the band.
-template <class T>
-BF_FUNCTION void bf_clear_partials(const bf_strips &strips, int axis, T *partials, long long leading) {
+template <class Lanes, class T>
+BF_FUNCTION void bf_clear_partials(const bf_strips<Lanes> &strips, int axis, T *partials, long long leading) {
     const unsigned height = strips.lanes.batch(0), all = bf_count_of(strips.shape.extent[0], height);
     for (unsigned long long turn = strips.first; turn < 1ULL * all * strips.plan.count; turn += strips.step) {
         const bf_strip_piece piece = bf_piece_in(strips, turn / all, turn % all);

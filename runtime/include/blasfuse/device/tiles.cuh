@@ -22,65 +22,62 @@ BF_FUNCTION long long bf_partial_count(const bf_sweep_plan &plan, int axis) {
 // The host has counted these columns too. Without a use, nvcc would warn of the kernel's count.
 BF_FUNCTION void bf_was_planned_for(long long) {}
 
-// Where a thread's tile lies in its warp's batch. Its rows are neighbours, `run` at a time, if memory allows
-// one instruction to move them; otherwise neighbouring lanes have neighbouring rows.
-struct bf_lanes {
-    int tile[2], run;
-    bool in_runs;
-    unsigned count[2], number[2]; // along each axis: the lanes, and which of them this is
+BF_FUNCTION unsigned bf_block_number(bool from_last_block) {
+    return from_last_block ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+}
 
+// Where a thread's tile lies in its warp's batch. Its rows are neighbours, a run at a time, if memory allows
+// one instruction to move them; otherwise neighbouring lanes have neighbouring rows.
+template <int ROW_COUNT, int COLUMN_COUNT, int RUN_LENGTH> struct bf_lanes {
+    static constexpr int ROWS = ROW_COUNT, RUN = RUN_LENGTH;
+    unsigned down_log;
+    bool in_runs;
+
+    BF_MEMBER unsigned count(int axis) const {
+        return axis ? unsigned{BF_WARP} >> down_log : 1U << down_log;
+    }
+    BF_MEMBER unsigned number(int axis) const {
+        return axis ? bf_lane() >> down_log : bf_lane() & (count(0) - 1);
+    }
     BF_MEMBER unsigned batch(int axis) const {
-        return count[axis] * tile[axis];
+        return count(axis) * (axis ? COLUMN_COUNT : ROWS);
     }
     BF_MEMBER unsigned start(int axis) const {
-        return axis == 0 && in_runs ? number[0] * run : number[axis];
+        return number(axis) * (axis == 0 && in_runs ? RUN : 1);
     }
     BF_MEMBER unsigned offset(int axis, int k) const {
-        return axis ? k * count[1] : k / run * run * count[0] + k % run * (in_runs ? 1 : count[0]);
+        return axis ? k * count(1) : k / RUN * RUN * count(0) + k % RUN * (in_runs ? 1 : count(0));
     }
 };
 
-BF_FUNCTION bf_lanes bf_place_lanes(const int (&tile)[2], unsigned down_log, int run, bool in_runs) {
-    return {{tile[0], tile[1]},
-            run,
-            in_runs,
-            {1U << down_log, unsigned{BF_WARP} >> down_log},
-            {bf_lane() & ((1U << down_log) - 1), bf_lane() >> down_log}};
-}
-
-// Its elements at or past `end` do not exist.
-struct bf_tile {
-    const bf_lanes &lanes;
-    unsigned first[2], end[2];
+// It has no elements from `end_row` or `end_column` on.
+template <class Lanes> struct bf_tile {
+    Lanes lanes;
+    unsigned batch_row, batch_column, end_row, end_column;
 };
 
-BF_FUNCTION bf_tile bf_tile_in_batch(const bf_lanes &lanes, unsigned row, unsigned column, unsigned end_row,
-                                     unsigned end_column) {
-    return {lanes, {row + lanes.start(0), column + lanes.start(1)}, {end_row, end_column}};
+template <class Lanes> BF_FUNCTION unsigned bf_row_of(const bf_tile<Lanes> &tile, int k) {
+    return tile.batch_row + tile.lanes.start(0) + tile.lanes.offset(0, k);
 }
 
-BF_FUNCTION unsigned bf_row_of(const bf_tile &tile, int k) {
-    return tile.first[0] + tile.lanes.offset(0, k);
+template <class Lanes> BF_FUNCTION unsigned bf_column_of(const bf_tile<Lanes> &tile, int k) {
+    return tile.batch_column + tile.lanes.start(1) + tile.lanes.offset(1, k);
 }
 
-BF_FUNCTION unsigned bf_column_of(const bf_tile &tile, int k) {
-    return tile.first[1] + tile.lanes.offset(1, k);
+template <class Lanes> BF_FUNCTION unsigned bf_row_to_load(const bf_tile<Lanes> &tile, int k) {
+    return bf_clamped(bf_row_of(tile, k), tile.end_row);
 }
 
-BF_FUNCTION unsigned bf_row_to_load(const bf_tile &tile, int k) {
-    return bf_clamped(bf_row_of(tile, k), tile.end[0]);
+template <class Lanes> BF_FUNCTION unsigned bf_column_to_load(const bf_tile<Lanes> &tile, int k) {
+    return bf_clamped(bf_column_of(tile, k), tile.end_column);
 }
 
-BF_FUNCTION unsigned bf_column_to_load(const bf_tile &tile, int k) {
-    return bf_clamped(bf_column_of(tile, k), tile.end[1]);
+template <class Lanes> BF_FUNCTION bool bf_has_row(const bf_tile<Lanes> &tile, unsigned i) {
+    return i < tile.end_row;
 }
 
-BF_FUNCTION bool bf_has_row(const bf_tile &tile, unsigned i) {
-    return i < tile.end[0];
-}
-
-BF_FUNCTION bool bf_has_column(const bf_tile &tile, unsigned j) {
-    return j < tile.end[1];
+template <class Lanes> BF_FUNCTION bool bf_has_column(const bf_tile<Lanes> &tile, unsigned j) {
+    return j < tile.end_column;
 }
 
 // ---- Runs
@@ -106,52 +103,62 @@ template <class T> BF_FUNCTION bool bf_has_runs(const T *matrix, long long leadi
            (leading & (run - 1)) == 0;
 }
 
-BF_FUNCTION bool bf_is_in_runs(const bf_tile &tile) {
-    return tile.lanes.in_runs && bf_row_of(tile, tile.lanes.tile[0] - 1) < tile.end[0];
+template <class Lanes> BF_FUNCTION bool bf_is_in_runs(const bf_tile<Lanes> &tile) {
+    return tile.lanes.in_runs && bf_row_of(tile, Lanes::ROWS - 1) < tile.end_row;
 }
 
-// Each moves column `k` of the tile, which `values` holds column by column.
-template <int ROWS, int RUN, class T>
-BF_FUNCTION void bf_load_runs(const bf_tile &tile, T *values, int k, const T *column) {
-    BF_UNROLL
-    for (int row = 0; row < ROWS; row += RUN)
-        bf_unpack(*reinterpret_cast<const bf_run<T, RUN> *>(column + bf_row_of(tile, row)),
-                  values + k * ROWS + row);
+// The run with row `k` of the tile, in column j. Hiding the parts of its address from the compiler leaves two
+// instructions for each column.
+template <class Lanes, class T>
+BF_FUNCTION auto *bf_run_at(const bf_tile<Lanes> &tile, int k, const T *matrix, long long leading,
+                            unsigned j) {
+    const char *row = reinterpret_cast<const char *>(bf_opaque(matrix + bf_row_of(tile, k)));
+    const char *start = bf_known_global(row + bf_opaque(leading * sizeof(T)) * j);
+    return reinterpret_cast<bf_run<T, Lanes::RUN> *>(const_cast<char *>(start));
 }
 
-template <int ROWS, int RUN, class T>
-BF_FUNCTION void bf_store_runs(const bf_tile &tile, const T *values, int k, T *column) {
+// Each moves column `k` of the tile, which `values` holds column by column. It is column j of the matrix.
+template <class Lanes, class T>
+BF_FUNCTION void bf_load_runs(const bf_tile<Lanes> &tile, T *values, int k, const T *matrix,
+                              long long leading, unsigned j) {
     BF_UNROLL
-    for (int row = 0; row < ROWS; row += RUN)
-        *reinterpret_cast<bf_run<T, RUN> *>(column + bf_row_of(tile, row)) =
-            bf_run_from<RUN>(values + k * ROWS + row);
+    for (int row = 0; row < Lanes::ROWS; row += Lanes::RUN)
+        bf_unpack(*bf_run_at(tile, row, matrix, leading, j), values + k * Lanes::ROWS + row);
+}
+
+template <class Lanes, class T>
+BF_FUNCTION void bf_store_runs(const bf_tile<Lanes> &tile, const T *values, int k, T *matrix,
+                               long long leading, unsigned j) {
+    BF_UNROLL
+    for (int row = 0; row < Lanes::ROWS; row += Lanes::RUN)
+        *bf_run_at(tile, row, matrix, leading, j) = bf_run_from<Lanes::RUN>(values + k * Lanes::ROWS + row);
 }
 
 // ---- Sums over one axis of a batch
 
 // Calls take(offset, sum) in one lane for each line of the batch.
-template <class T, int COUNT, class Take>
-BF_FUNCTION void bf_sum_over_lanes(const bf_lanes &lanes, int axis, bf_sum<T> (&sums)[COUNT], Take take) {
+template <int AXIS, class Lanes, class T, int COUNT, class Take>
+BF_FUNCTION void bf_sum_over_lanes(const Lanes &lanes, bf_sum<T> (&sums)[COUNT], Take take) {
     constexpr int MOST_SCATTERED = 4;
-
-    if (axis == 0 && COUNT <= MOST_SCATTERED && lanes.count[0] >= COUNT) {
-        const unsigned own = bf_reduce_scattered(sums, lanes.count[0]);
-        if (lanes.number[0] < COUNT)
-            take(lanes.start(1) + lanes.offset(1, own), sums[0].value);
-        return;
+    if constexpr (AXIS == 0 && COUNT <= MOST_SCATTERED) {
+        if (lanes.count(0) >= COUNT) {
+            const unsigned own = bf_reduce_scattered(sums, lanes.count(0));
+            if (lanes.number(0) < COUNT)
+                take(lanes.start(1) + lanes.offset(1, own), sums[0].value);
+            return;
+        }
     }
-    BF_UNROLL
-    for (unsigned distance = 1; distance < BF_WARP; distance *= 2) {
-        if ((distance < lanes.count[0]) != (axis == 0))
-            continue;
+    BF_UNROLL_BY(1)
+    for (unsigned distance = AXIS ? lanes.count(0) : 1;
+         distance < (AXIS ? unsigned{BF_WARP} : lanes.count(0)); distance *= 2) {
         BF_UNROLL
         for (bf_sum<T> &sum : sums)
             sum.merge(bf_from_lane(sum, distance));
     }
-    if (lanes.number[axis] == 0) {
+    if (lanes.number(AXIS) == 0) {
         BF_UNROLL
         for (int k = 0; k < COUNT; k++)
-            take(lanes.start(!axis) + lanes.offset(!axis, k), sums[k].value);
+            take(lanes.start(!AXIS) + lanes.offset(!AXIS, k), sums[k].value);
     }
 }
 
