@@ -15,7 +15,7 @@ both_precisions = $(foreach script,$1,single/$(script) double/$(script))
 
 # The scripts that each program calls, and its own sources.
 library_scripts = $(addprefix library/,cg bicgstab gmres refine)
-sparse_scripts = pcg products batch grid variants chebyshev/cg $(library_scripts)
+sparse_scripts = pcg products batch grid variants block_jacobi/cg chebyshev/cg $(library_scripts)
 sparse_sources = $(basename $(wildcard sparse/*.cu sparse/*.cpp peers/*.cu))
 sequences_scripts = $(call both_precisions,sequences sequences_rowmajor)
 sequences_sources = dense/sequences
@@ -60,6 +60,9 @@ $(GENERATED)/%.cu: %.blas FORCE
 $(GENERATED)/grid.cu: ENTRY = --entry poisson
 $(library_scripts:%=$(GENERATED)/%.cu): $(GENERATED)/library/%.cu: FORCE
 	$(BLASFUSE) compile $* -o $(@D)
+$(GENERATED)/block_jacobi/cg.cu: FORCE
+	$(BLASFUSE) compile cg -o $(@D) --name block_jacobi_cg --bind M='block_jacobi(A, 3)'
+
 $(GENERATED)/chebyshev/cg.cu: FORCE
 	$(BLASFUSE) compile cg -o $(@D) --name chebyshev_cg --bind M='chebyshev(A, 4)'
 $(GENERATED)/%.h: $(GENERATED)/%.cu ;

@@ -1,4 +1,5 @@
 // The time from a matrix in device CSR to a converged answer, with each preconditioner and with refine.
+#include "block_jacobi/cg.h"
 #include "chebyshev/cg.h"
 #include "grid.h"
 #include "library/cg.h"
@@ -73,6 +74,7 @@ class Problem {
         printf(
             "  its solve takes %.2f of the floor; vendor-graph, scaled from %d steps to as many, %.2f ms\n",
             jacobi.solve_us / jacobi_floor_us, CG_STEPS, vendor_us / 1e3);
+        all_converged &= print("block Jacobi(3)", time_on_matrix(EXPORT(block_jacobi_cg)), jacobi_us);
         all_converged &= print("Chebyshev(4)", time_on_matrix(EXPORT(chebyshev_cg)), jacobi_us);
         all_converged &= print("refine", time_on_matrix(EXPORT(refine)), jacobi_us);
         if (side < 7 || side % 4 != 3) {
