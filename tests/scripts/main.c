@@ -24,9 +24,9 @@ CaseOptions case_options(const CaseFile *file, int first, int end) {
         const char *line = file->lines[at];
         if (option_value(line, "type"))
             check->scalar_type = type_named(option_value(line, "type"));
-        else if (option_value(line, "bind"))
+        else if (option_value(line, "bind") && !check->bindings)
             check->bindings = harness_settings(file->arena, option_value(line, "bind"));
-        else if (option_value(line, "define"))
+        else if (option_value(line, "define") && !check->defines)
             check->defines = harness_settings(file->arena, option_value(line, "define"));
         else if (option_value(line, "turns"))
             check->most_turns = g_ascii_strtoll(option_value(line, "turns"), NULL, 10);
@@ -37,7 +37,7 @@ CaseOptions case_options(const CaseFile *file, int first, int end) {
         else if (g_str_equal(line, "#: emulate nothing"))
             options.emulates_fused = options.emulates_unfused = false;
         else if (g_str_has_prefix(line, "#:"))
-            harness_record(file->harness, line, "there is no such option");
+            harness_record(file->harness, line, "there is no such option, or it was given before");
     }
     return options;
 }

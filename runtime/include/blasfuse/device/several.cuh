@@ -27,6 +27,11 @@ template <class T, int COUNT> struct bf_several {
         *this = made_of([&](int k) { return part[k] + other.part[k]; });
     }
 
+    friend BF_MEMBER bf_several operator+(bf_several a, bf_several b) {
+        a += b;
+        return a;
+    }
+
     friend BF_MEMBER bf_several bf_fma(bf_part_of<T> a, bf_several b, bf_several c) {
         return made_of([&](int k) { return bf_fma(a, b.part[k], c.part[k]); });
     }
