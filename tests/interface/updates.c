@@ -2,6 +2,7 @@
 #include "calls.h"
 #include "support.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -215,6 +216,12 @@ static void setup_arrays_may_be_freed(cudaStream_t stream) {
 
 int main(void) {
     cudaStream_t stream = start_stream();
+    setup_arrays_may_be_freed(stream);
+    if (!FUSED && host_drives_loops()) {
+        puts("with BLASFUSE_HOST_LOOPS=1, the loops that follow updates cannot be captured");
+        finish(stream);
+        return EXIT_SKIPPED;
+    }
     const int sizes[] = {2, FOR_SEVERAL_BLOCKS, TOO_MANY_TO_RESIDE};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         runs_follow_updates(stream, sizes[i], &ONES, BF_FORCE_SLICES, "block slices");
@@ -222,6 +229,5 @@ int main(void) {
         runs_follow_updates(stream, sizes[i], &ONES, BF_FORCE_LONG_ROWS, "long rows");
         broken_symmetry_is_refused(stream, sizes[i]);
     }
-    setup_arrays_may_be_freed(stream);
     return finish(stream);
 }
