@@ -82,6 +82,8 @@ static double elements_loaded(const Model *model, const Sweep *sweep, const Load
     const Node *solve = sweep_solve(sweep);
     if (solve && stored->rank == 2)
         return model_elements(model, &solve->operands[0]->shape);
+    if (load->reach == REACH_ROW || sweep_totals(sweep))
+        return model_elements(model, load->reach == REACH_ROW && load->view ? &load->view->shape : stored);
     const double swept = model_elements(model, &sweep->shape);
     if (stored->rank > sweep->shape.rank || (load->reach != REACH_ANY && stored->rank == sweep->shape.rank))
         return swept;
@@ -181,12 +183,13 @@ static Cost cost_with_panels(const Model *model, const Sweep *sweep, bool keeps_
                          model_elements(model, written) * type_bytes(root->type), true);
         }
     const Node *solve = sweep_solve(sweep);
-    if (!solve)
-        return cost_of_work(model, &sweep->shape, work);
-    /* Each warp's unknowns wait for those before them. */
-    work.waiting += ceil(model_elements(model, &sweep->shape) / BF_WARP) *
-                    (model->card->round_trip + cost_of_barrier(model, false).seconds);
-    return cost_of_work(model, &sweep->shape, work);
+    if (solve) /* each warp's unknowns wait for those before them */
+        work.waiting += ceil(model_elements(model, &sweep->shape) / BF_WARP) *
+                        (model->card->round_trip + cost_of_barrier(model, false).seconds);
+    Cost cost = cost_of_work(model, &sweep->shape, work);
+    FOR_EACH (Load, load, sweep->loads)
+        cost.is_bound |= load->reach == REACH_ROW && load->view && extent_varies(&load->view->shape);
+    return cost;
 }
 
 Cost cost_of_sweep(const Model *model, const Sweep *sweep) {

@@ -38,7 +38,7 @@ static bool crosses_threads(Touch a, Touch b) {
 
 static const Node *gather_in(const Sweep *sweep) {
     FOR_EACH (Node, node, sweep->computed)
-        if (node_gathers(node))
+        if (node_gathers(node) && !node_thin_matrix(node))
             return node;
     return NULL;
 }
@@ -48,8 +48,10 @@ static const char *why_array_must_be_whole(const Pair *pair, const Node *array) 
     const Sweep *earlier = pair->earlier->task->sweep;
     const Sweep *later = pair->later->task->sweep;
     const char *name = name_or_temporary(array->name);
-    if (array->kind == NODE_PARTIAL_SUMS)
+    if (array->kind == NODE_PARTIAL_SUMS || array->kind == NODE_COLUMN_DOTS)
         return "it adds up the partial sums that each block leaves there";
+    if (array->kind == NODE_TOTALS)
+        return arena_printf(arena, "it needs all of %s, which each block first adds up for itself", name);
     const Node *gather = touch_of(pair, pair->later, array, false) == ANY_ROWS ? gather_in(later) : NULL;
     if (gather)
         return arena_printf(arena, "%s reads %s at other rows",

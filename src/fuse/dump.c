@@ -30,8 +30,10 @@ static void dump_line(GString *out, Arena *arena, const char *prefix, const Node
 }
 
 void sweep_dump(GString *out, Arena *arena, const Sweep *sweep, int indent) {
-    static const char *const reaches[] = {
-        [REACH_SAME] = "", [REACH_VIEW] = " (a slice)", [REACH_ANY] = " (anywhere)"};
+    static const char *const reaches[] = {[REACH_SAME] = "",
+                                          [REACH_VIEW] = " (a slice)",
+                                          [REACH_ROW] = " (its rows)",
+                                          [REACH_ANY] = " (anywhere)"};
     g_string_append_printf(out, "%*ssweep%s", indent, "", shape_text(arena, &sweep->shape));
     FOR_EACH (Load, load, sweep->loads)
         g_string_append_printf(out, "%s%s%s", load_at ? ", " : " loads ", node_label(arena, load->value),

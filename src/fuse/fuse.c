@@ -30,6 +30,8 @@ static Sequence *fuse_region(Fuser *fuser, Region *region) {
 }
 
 Fusion *fuse_graph(Graph *graph, Aim aim) {
+    if (aim == AIM_STREAMING)
+        rewrite_thin_products(graph);
     Fuser fuser = {.graph = graph, .aim = aim, .placements = arena_list(graph->arena)};
     Fusion *fusion = ARENA_NEW(graph->arena, Fusion, graph, aim, fuse_region(&fuser, graph->top));
     graph_index(graph);

@@ -7,6 +7,7 @@
 typedef enum Reach {
     REACH_SAME, /* the element at the sweep's own index */
     REACH_VIEW, /* that element of `view` */
+    REACH_ROW,  /* all of that row, of a matrix or of `view` */
     REACH_ANY,
 } Reach;
 
@@ -70,6 +71,9 @@ const Node *sweep_solve(const Sweep *sweep);
 
 /* Its NODE_EXTERN_PRODUCT, or NULL. Such a sweep is the caller's work, and has a phase to itself. */
 const Node *sweep_extern(const Sweep *sweep);
+
+/* Likewise its NODE_TOTALS. */
+const Node *sweep_totals(const Sweep *sweep);
 
 bool sweep_loads(const Sweep *sweep, const Node *value);
 

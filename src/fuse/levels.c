@@ -143,6 +143,12 @@ static int level_of_operands(const Plan *plan, const Node *node) {
         return MAX(readiness(plan, node->operands[0])->ready_any,
                    MAX(readiness(plan, node->operands[1])->ready_any,
                        readiness(plan, node->operands[2])->ready_any));
+    case NODE_COLUMN_DOTS: {
+        const Placement *weights = readiness(plan, node->operands[0]);
+        return MAX(weights->ready_same + (products_panel(&weights->products) != NULL),
+                   readiness(plan, node->operands[1])->ready_any);
+    }
+    case NODE_ROW_DOTS:
     case NODE_SPARSE_PRODUCT:
         return MAX(readiness(plan, node->operands[0])->ready_any,
                    node->operands[1] ? readiness(plan, node->operands[1])->ready_any : 0);

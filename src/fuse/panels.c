@@ -39,9 +39,9 @@ const Node *products_panel(const Products *products) {
     return products->count && products->member[0]->kind == NODE_AXIS_SUM ? products->member[0] : NULL;
 }
 
-static bool grows_with_problem(const Node *size) {
+bool size_grows_with_problem(const Node *size) {
     if (size->kind == NODE_MAP)
-        return grows_with_problem(size->operands[0]) || grows_with_problem(size->operands[1]);
+        return size_grows_with_problem(size->operands[0]) || size_grows_with_problem(size->operands[1]);
     return size->kind == NODE_CONSTANT ? size->value > LONGEST_SHORT_AXIS
                                        : size->port && size->port->kind == BF_PARAMETER_SIZE;
 }
@@ -55,7 +55,8 @@ const char *panel_why_not_reused(const Node *sum) {
     const Shape *shape = node_domain(sum);
     if (is_narrow_band(shape))
         return "a band has too few elements in a line to sum across lines";
-    if (grows_with_problem(shape->capacity[sum->axis]) && !grows_with_problem(shape->capacity[!sum->axis]))
+    if (size_grows_with_problem(shape->capacity[sum->axis]) &&
+        !size_grows_with_problem(shape->capacity[!sum->axis]))
         return "the matrix has a few long lines, which do not fit on chip";
     return NULL;
 }

@@ -106,6 +106,14 @@ static void note_reads(Plan *plan, Node *node) {
             note_reader(plan, node, value);
 }
 
+/* Every block has those, so it need not wait for one that stores the map. */
+static bool is_of_totals(const Node *map) {
+    for (int i = 0; i < 3 && map->operands[i]; i++)
+        if (node_is_array(map->operands[i]) && map->operands[i]->kind != NODE_TOTALS)
+            return false;
+    return true;
+}
+
 static void judge_map(const Plan *plan, const Node *map, Placement *placement) {
     placement->length = op_info(map->op)->cost;
     placement->arrays_read = arena_list(plan->fuser->graph->arena);
@@ -127,7 +135,7 @@ static void judge_map(const Plan *plan, const Node *map, Placement *placement) {
     }
     /* A resident team works a gathered element out once for each block; any other, once for each nonzero. */
     const bool is_resident = plan->fuser->aim == AIM_RESIDENT;
-    const guint most_arrays = is_resident ? 3 : 1;
+    const guint most_arrays = is_resident || is_of_totals(map) ? 3 : 1;
     const int longest = is_resident ? 40 : 15;
     placement->cheap = !placement->fixed && !builds_on_stored_map &&
                        placement->arrays_read->len <= most_arrays && placement->length <= longest;
@@ -164,6 +172,8 @@ Plan *plan_new(Fuser *fuser, Region *region) {
         placement_of(fuser, node)->uses_by_maps = 0;
         for (int i = 0; i < 3 && node->kind == NODE_MAP && node->operands[i]; i++)
             placement_of(fuser, node->operands[i])->uses_by_maps += node->operands[i]->region == region;
+        if (node_thin_matrix(node))
+            placement_of(fuser, node->operands[1])->uses_by_maps += node->operands[1]->region == region;
     }
     add_copies(plan);
     g_ptr_array_extend(plan->nodes, region->nodes, NULL, NULL);
@@ -182,7 +192,8 @@ Plan *plan_new(Fuser *fuser, Region *region) {
             judge_map(plan, node, placement);
         placement->recompute &=
             node->kind == NODE_MAP && !placement->fixed &&
-            ((placement->cheap && placement->arrays_read->len <= 1) || node->use_count == 1);
+            ((placement->cheap && (placement->arrays_read->len <= 1 || is_of_totals(node))) ||
+             node->use_count == 1);
     }
     return plan;
 }

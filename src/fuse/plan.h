@@ -73,7 +73,7 @@ static inline bool node_is_swept(const Node *node) {
 /* A vector that only the sweep which works it out can have without a load. */
 static inline bool node_is_product(const Node *node) {
     return node->kind == NODE_SPARSE_PRODUCT || node->kind == NODE_SPARSE_DIAGONAL ||
-           node->kind == NODE_AXIS_SUM;
+           node->kind == NODE_AXIS_SUM || node->kind == NODE_ROW_DOTS;
 }
 
 /* An arm that leaves never comes back, so it can finish maps that the main path has put off. */
@@ -86,6 +86,12 @@ bool products_join(Products *products, const Products *more);
 
 /* One of the dense ones, or NULL. */
 const Node *products_panel(const Products *products);
+
+/* Whether it follows from a size of the problem, rather than from a setting or a small constant. */
+bool size_grows_with_problem(const Node *size);
+
+bool view_keeps_rows(const Node *view);
+void rewrite_thin_products(Graph *graph);
 
 bool view_spreads_over_panel(const Node *view, const Node *sum);
 

@@ -18,6 +18,11 @@ const Node *sweep_solve(const Sweep *sweep) {
     return root && root->kind == NODE_SOLVE ? root : NULL;
 }
 
+const Node *sweep_totals(const Sweep *sweep) {
+    const Node *root = list_last(sweep->roots);
+    return root && root->kind == NODE_TOTALS ? root : NULL;
+}
+
 const Node *sweep_extern(const Sweep *sweep) {
     const Node *root = list_last(sweep->roots);
     return root && root->kind == NODE_EXTERN_PRODUCT ? root : NULL;
@@ -91,16 +96,25 @@ static bool is_worked_out(const Walk *walk, const Load *use) {
     return node_is_view(value) || value->kind == NODE_INDEX;
 }
 
+static Reach reach_behind_view(const Node *view, Reach reach) {
+    if (reach == REACH_ROW)
+        return view_keeps_rows(view) ? REACH_ROW : REACH_ANY;
+    return reach == REACH_SAME && node_is_array(view) ? REACH_VIEW : REACH_ANY;
+}
+
 static void need_operands(Walk *walk, const Node *node, Reach reach) {
-    if (node->kind == NODE_VIEW)
-        need(walk, node->operands[0], reach == REACH_SAME && node_is_array(node) ? REACH_VIEW : REACH_ANY,
-             node);
-    else if (node_gathers(node) || node->kind == NODE_RESHAPE || node->kind == NODE_SOLVE)
+    if (node->kind == NODE_VIEW) {
+        need(walk, node->operands[0], reach_behind_view(node, reach), node);
+    } else if (node_thin_matrix(node)) {
+        need(walk, node->operands[0], node->kind == NODE_ROW_DOTS ? REACH_ANY : REACH_SAME, NULL);
+        need(walk, node->operands[1], REACH_ROW, NULL);
+    } else if (node_gathers(node) || node->kind == NODE_RESHAPE || node_is_made_whole(node)) {
         for (int i = 0; i < 3 && node->operands[i]; i++)
             need(walk, node->operands[i], REACH_ANY, NULL);
-    else
+    } else {
         for (int i = node->kind == NODE_UPDATE; i < 3 && node->operands[i]; i++)
-            need(walk, node->operands[i], reach == REACH_SAME ? REACH_SAME : REACH_ANY, NULL);
+            need(walk, node->operands[i], reach == REACH_VIEW ? REACH_ANY : reach, NULL);
+    }
 }
 
 /* Whether another part of the sweep provides the value. */
@@ -150,7 +164,7 @@ static const Shape *shape_of_work(const Node *root) {
 
 static bool is_elementwise_result(const Node *node) {
     return node_is_array(node) && node->kind != NODE_UPDATE && node->kind != NODE_PARTIAL_SUMS &&
-           node->kind != NODE_SOLVE;
+           node->kind != NODE_COLUMN_DOTS && !node_is_made_whole(node);
 }
 
 static void complete_part(Walk *walk, Sweep *sweep) {
@@ -234,8 +248,8 @@ static Products products_of(const Walk *walk, const Node *root) {
     const Placement *placement = placement_of(walk->plan->fuser, value);
     const bool is_fresh =
         placement->plan == walk->plan && placement->ready_same == walk->level && node_is_swept(root);
-    return is_fresh && root->kind != NODE_SOLVE && products_panel(&placement->products) ? placement->products
-                                                                                        : (Products){0};
+    return is_fresh && !node_is_made_whole(root) && products_panel(&placement->products) ? placement->products
+                                                                                         : (Products){0};
 }
 
 static Gathering gathering_for(const Walk *walk, const Node *root) {
@@ -255,7 +269,7 @@ static bool try_to_join(Gathering *gathering, const Gathering *wanted, const Nod
     const bool is_one_sided = (gathering->products.count > 0) != (wanted->products.count > 0);
     const Gathering *summing = wanted->products.count ? wanted : gathering;
     return shapes_equal(&sweep->shape, &wanted->sweep->shape) && sweep->roots->len < MOST_ROOTS &&
-           root->kind != NODE_SOLVE && !sweep_solve(sweep) &&
+           !node_is_made_whole(root) && !sweep_solve(sweep) && !sweep_totals(sweep) &&
            !(summing->products.count &&
              (gathering->partial_axes | wanted->partial_axes) & 1U << summing->sweep->axis) &&
            (!is_one_sided || gathering->matrix == wanted->matrix) &&

@@ -64,11 +64,12 @@ static void verify_sweep(Verifier *verifier, const Sweep *sweep, bool is_shared)
             if (node->kind == NODE_UPDATE && !node->joins_base)
                 expect_ready(verifier, node->operands[0]);
             const bool gathers = node_gathers(node) || node->kind == NODE_VIEW ||
-                                 node->kind == NODE_RESHAPE || node->kind == NODE_SOLVE ||
+                                 node->kind == NODE_RESHAPE || node_is_made_whole(node) ||
                                  node->kind == NODE_EXTERN_PRODUCT;
             for (int i = node->kind == NODE_UPDATE; !gathers && i < 3 && node->operands[i]; i++)
                 expect(verifier,
-                       !node_is_array(node->operands[i]) || g_hash_table_contains(at_hand, node->operands[i]),
+                       !node_is_array(node->operands[i]) || node->operands[i] == node_thin_matrix(node) ||
+                           g_hash_table_contains(at_hand, node->operands[i]),
                        node, "has an operand that its sweep lacks");
             g_hash_table_add(at_hand, node);
         }

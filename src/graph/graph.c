@@ -81,6 +81,7 @@ const Shape *node_domain(const Node *node) {
     case NODE_UPDATE: return &node->operands[1]->shape;
     case NODE_REDUCE:
     case NODE_PARTIAL_SUMS:
+    case NODE_COLUMN_DOTS:
     case NODE_AXIS_SUM: return &node->operands[0]->shape;
     default: return &node->shape;
     }

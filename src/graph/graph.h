@@ -78,6 +78,10 @@ typedef enum NodeKind {
     NODE_AXIS_SUM,     /* the matrix operands[0], summed along `axis` */
     NODE_PARTIAL_SUMS, /* columns that add up to that; fusion makes it, and its sweep gives their count */
     NODE_PARTIAL_COUNT,
+    /* Fusion makes these three of the products with a thin matrix, operands[1]: */
+    NODE_ROW_DOTS,    /* the sums along its rows, of its elements times those of operands[0] */
+    NODE_COLUMN_DOTS, /* for each block, the sums down its columns times the vector operands[0] */
+    NODE_TOTALS,      /* the sums of those, operands[0]; each block stores them all */
     NODE_SOLVE, /* x in (operands[0] + diag(operands[2])) x = operands[1], for a strict triangle, transposed
                    or not */
     NODE_SPARSE_PRODUCT, /* port, transposed or not, times operands[0]; with the values operands[1], if any */
@@ -251,7 +255,18 @@ static inline bool node_rounds_matrix(const Node *node) {
 
 /* A product or a part of one: each of its elements reads others of operands[0]. */
 static inline bool node_gathers(const Node *node) {
-    return node->kind == NODE_SPARSE_PRODUCT || node->kind == NODE_SHIFT || node_own_values(node);
+    return node->kind == NODE_SPARSE_PRODUCT || node->kind == NODE_SHIFT || node_own_values(node) ||
+           node->kind == NODE_ROW_DOTS;
+}
+
+/* Its thin matrix, or NULL. */
+static inline Node *node_thin_matrix(const Node *node) {
+    return node->kind == NODE_ROW_DOTS || node->kind == NODE_COLUMN_DOTS ? node->operands[1] : NULL;
+}
+
+/* A device function works out all of it, and writes it through a plain pointer. */
+static inline bool node_is_made_whole(const Node *node) {
+    return node->kind == NODE_SOLVE || node->kind == NODE_TOTALS;
 }
 
 static inline bool node_is_transposed(const Node *matrix) {

@@ -21,6 +21,8 @@ Body body_new(Lowering *lowering, const Sweep *sweep, int rank, int unroll) {
                  .loads = arena_list(arena),
                  .products = arena_list(arena),
                  .work = arena_list(arena),
+                 .after_work = arena_list(arena),
+                 .after = arena_list(arena),
                  .preloads = arena_list(arena),
                  .values = arena_table(arena, NULL, NULL),
                  .locals = arena_list(arena)};
@@ -321,16 +323,18 @@ void body_compute(Body *body) {
         guint firsts[G_N_ELEMENTS(blocks)];
         for (size_t i = 0; i < G_N_ELEMENTS(blocks); i++)
             firsts[i] = blocks[i] ? blocks[i]->len : 0;
-        IrExpr *value = node->port               ? sparse_element(body, node)
-                        : node->kind == NODE_MAP ? map_element(body, node, NULL)
-                                                 : worked_out_element(body, node, body->index);
+        IrExpr *value = node->port                    ? sparse_element(body, node)
+                        : node->kind == NODE_ROW_DOTS ? thin_row_dot(body, node)
+                        : node->kind == NODE_MAP      ? map_element(body, node, NULL)
+                                                      : worked_out_element(body, node, body->index);
         const bool is_plain = value->kind != IR_OP && value->kind != IR_CALL;
-        if (node->port ||
+        const bool is_product = node->port || node->kind == NODE_ROW_DOTS;
+        if (is_product ||
             (!is_plain && (node->name || node->use_count > 1 || value->depth > DEEPEST_EXPRESSION))) {
-            const char *name = node->name || !node->port ? node->name : "product";
+            const char *name = node->name || !is_product ? node->name : "product";
             IrVariable *variable = body_variable(body, name, body->sweep->shape.rank == 2 ? "_ij" : "_i",
                                                  ir_value_type(node->type));
-            ir_add(arena, node->port && !node_own_values(node) ? body->products : body->work,
+            ir_add(arena, is_product && !node_own_values(node) ? body->products : body->work,
                    (IrStmt){.kind = IR_DECLARE, .variable = variable, .value = value});
             value = ir_use(arena, variable);
         }
@@ -353,6 +357,10 @@ void body_add_result(Body *body, GPtrArray *block, const Node *root) {
     Lowering *lowering = body->lowering;
     if (root->kind == NODE_REDUCE) {
         body_accumulate(body, block, accumulator_of(lowering, root), root);
+        return;
+    }
+    if (root->kind == NODE_COLUMN_DOTS) {
+        thin_add_column_dots(body, root);
         return;
     }
     IrExpr *index[2] = {body->index[0], body->index[1]};

@@ -149,6 +149,7 @@ typedef struct Body {
     GPtrArray *before;                                 /* the sweep */
     GPtrArray *layouts;                                /* LayoutUse, for each product so far */
     GPtrArray *declarations, *loads, *products, *work; /* blocks, in the order in which they run */
+    GPtrArray *after_work, *after;                     /* for all lanes after each row, and after the sweep */
     GPtrArray *preloads;
     GHashTable *values; /* IrExpr, by Node, at `index` */
     GPtrArray *locals;  /* names to release */
@@ -174,5 +175,10 @@ void body_compute(Body *body);
 IrExpr *body_value(Body *body, const Node *node);
 IrExpr *body_element(Body *body, const Node *node, IrExpr *const index[2]);
 void window_apply(Lowering *lowering, const Window *window, IrExpr *const index[2], IrExpr *inner[2]);
+
+/* thin.c */
+IrExpr *thin_row_dot(Body *body, const Node *dots);
+void thin_add_column_dots(Body *body, const Node *dots);
+void thin_lower_totals(Lowering *lowering, GPtrArray *block, const Node *totals);
 
 #endif

@@ -59,6 +59,8 @@ static void add_row_loop(Body *body, const Shape *shape) {
     g_ptr_array_extend(
         ir_if(arena, block, IR_HELPER(arena, "bf_is_inside", ir_value_type(BF_BOOL), body->index[0], extent)),
         body->work, NULL, NULL);
+    g_ptr_array_extend(block, body->after_work, NULL, NULL);
+    g_ptr_array_extend(body->before, body->after, NULL, NULL);
     body_finish(body);
 }
 
@@ -154,6 +156,8 @@ void lower_sweep(Lowering *lowering, GPtrArray *block, const Task *task) {
     sweep_begin(lowering, block, sweep);
     if (task_solve(task))
         lower_solve(lowering, add_scope(arena, block), task, task_solve(task));
+    else if (sweep_totals(sweep))
+        thin_lower_totals(lowering, block, sweep_totals(sweep));
     else if (sweep->shape.rank == 2)
         lower_matrix_sweep(lowering, add_scope(arena, block), task);
     else

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* For each buffer, what has happened to it since the last barrier. */
-typedef enum Touch { OWN_READ = 1, OWN_WRITE = 2, ANY_READ = 4, ANY_WRITE = 8 } Touch;
+typedef enum Touch { OWN_READ = 1, OWN_WRITE = 2, ANY_READ = 4, ANY_WRITE = 8, COMMON_WRITE = 16 } Touch;
 typedef guint8 Touches;
 
 typedef struct Placer {
@@ -25,7 +25,7 @@ static bool keeps_rows(const Window *window, const Node *array, int sweep_rank) 
 }
 
 static void add_access(GArray *accesses, const Buffer *buffer, bool writes, bool own_rows) {
-    const Access access = {buffer, writes, own_rows};
+    const Access access = {buffer, writes, own_rows, false};
     g_array_append_val(accesses, access);
 }
 
@@ -34,13 +34,16 @@ static void sweep_accesses(const Schedule *schedule, const Sweep *sweep, GArray 
     FOR_EACH (Load, load, sweep->loads)
         add_access(accesses, schedule_home(schedule, load->value), false,
                    rank == 1 &&
-                       (load->reach == REACH_SAME ||
+                       (load->reach == REACH_SAME || load->reach == REACH_ROW ||
                         (load->reach == REACH_VIEW && keeps_rows(&load->view->window, load->value, rank))));
     FOR_EACH (Node, root, sweep->roots) {
-        if (node_is_array(root))
+        if (root->kind == NODE_TOTALS)
+            g_array_append_vals(accesses, &(Access){schedule_home(schedule, root), true, false, true}, 1);
+        else if (node_is_array(root))
             add_access(accesses, schedule_home(schedule, root), true,
-                       root->kind == NODE_UPDATE ? keeps_rows(&root->window, root, rank)
-                                                 : rank == 1 && root->kind != NODE_SOLVE);
+                       root->kind == NODE_UPDATE
+                           ? keeps_rows(&root->window, root, rank)
+                           : rank == 1 && root->kind != NODE_SOLVE && root->kind != NODE_COLUMN_DOTS);
     }
 }
 
@@ -59,12 +62,16 @@ void task_accesses(const Schedule *schedule, const Task *task, GArray *accesses)
 }
 
 static Touches touch_of(const Access *access) {
+    if (access->by_every_block)
+        return COMMON_WRITE;
     return access->own_rows ? (access->writes ? OWN_WRITE : OWN_READ)
                             : (access->writes ? ANY_WRITE : ANY_READ);
 }
 
+/* What every block has written, each may read at once; but a slow one might undo a later write. */
 static Touches clashing_with(Touches touches) {
-    return (touches & ANY_WRITE ? OWN_READ | OWN_WRITE | ANY_READ | ANY_WRITE : 0) |
+    return (touches & (OWN_WRITE | ANY_WRITE | COMMON_WRITE) ? COMMON_WRITE : 0) |
+           (touches & (ANY_WRITE | COMMON_WRITE) ? OWN_READ | OWN_WRITE | ANY_READ | ANY_WRITE : 0) |
            (touches & ANY_READ ? OWN_WRITE | ANY_WRITE : 0) |
            (touches & OWN_WRITE ? ANY_READ | ANY_WRITE : 0) | (touches & OWN_READ ? ANY_WRITE : 0);
 }
@@ -90,7 +97,7 @@ static void wait_if_needed(const Placer *placer, Task *task, Touches *pending, c
     if (!clash)
         return;
     task->waits_for = buffer;
-    task->waits_for_write = clash & (OWN_WRITE | ANY_WRITE);
+    task->waits_for_write = clash & (OWN_WRITE | ANY_WRITE | COMMON_WRITE);
     memset(pending, 0, placer->count);
 }
 
@@ -170,7 +177,7 @@ static void place_in_tasks(Placer *placer, const GPtrArray *tasks, Touches *pend
             memset(pending, 0, placer->count);
         } else if (task->kind == TASK_ALL_REDUCE) {
             for (guint i = 0; i < placer->count; i++)
-                pending[i] &= task->orders_memory ? 0 : OWN_WRITE | ANY_WRITE;
+                pending[i] &= task->orders_memory ? 0 : OWN_WRITE | ANY_WRITE | COMMON_WRITE;
         } else if (task->kind == TASK_SWAP) {
             FOR_EACH (Move, move, task->items) {
                 const Touches of_target = pending[move->to->index];

@@ -117,8 +117,13 @@ static void make_private(Graph *graph, Buffer *buffer, const Node *loop) {
             : build_binary(&(Builder){.graph = graph}, OP_MULTIPLY, buffer->count, loop->operands[1]);
 }
 
+/* Writing one kind of partial sums over another would take a barrier, and they are small. */
+static bool may_share(const Stored *group) {
+    return !has_fixed_address(group) && group->value->kind != NODE_COLUMN_DOTS;
+}
+
 static Buffer *buffer_for(Schedule *schedule, const Stored *group, GPtrArray *shareable) {
-    Buffer *buffer = has_fixed_address(group) ? NULL : find_free_buffer(shareable, group);
+    Buffer *buffer = may_share(group) ? find_free_buffer(shareable, group) : NULL;
     if (buffer)
         return buffer;
     const Shape *shape = &group->value->shape;
@@ -138,7 +143,7 @@ static Buffer *buffer_for(Schedule *schedule, const Stored *group, GPtrArray *sh
                                            buffer_stored_rows(schedule->graph, buffer), shape->capacity[1]);
     if (group->private_to)
         make_private(schedule->graph, buffer, group->private_to);
-    if (!has_fixed_address(group))
+    if (may_share(group))
         g_ptr_array_add(shareable, buffer);
     return buffer;
 }

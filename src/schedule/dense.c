@@ -48,6 +48,17 @@ int dense_area(const Task *task, const Node *value, bool as_handed) {
     return bytes;
 }
 
+int thin_area(const Sweep *sweep, const Node *value) {
+    int bytes = 0;
+    FOR_EACH (Node, root, sweep->roots) {
+        if (root == value)
+            break;
+        if (root->kind == NODE_COLUMN_DOTS || root->kind == NODE_TOTALS)
+            bytes += BF_NEAR_COLUMNS / BF_WARP * type_bytes(root->type);
+    }
+    return bytes;
+}
+
 /* ---- Tiles */
 
 /* The matrices that one pass over a tile holds in registers. */

@@ -29,6 +29,9 @@ bool dense_sums(const Task *task); /* along either axis */
    block. For NULL, how much it needs in all. */
 int dense_area(const Task *task, const Node *value, bool as_handed);
 
+/* Likewise for the NODE_COLUMN_DOTS of a sweep over vectors, or its NODE_TOTALS. */
+int thin_area(const Sweep *sweep, const Node *value);
+
 /* The same for a kept value. */
 int dense_kept_area(const DenseSweep *dense, const Node *value);
 

@@ -6,7 +6,7 @@
 
 /* Streaming needs loads in flight; a resident team, a sweep over a matrix, and products that share a
    walk need registers. */
-enum { STREAMING_THREADS = 768, RESIDENT_THREADS = 512, DENSE_THREADS = 512, ELEMENTS_A_THREAD = 8 };
+enum { STREAMING_THREADS = 768, RESIDENT_THREADS = 512, ELEMENTS_A_THREAD = 8 };
 
 typedef struct Cutter {
     Schedule *schedule;
@@ -47,7 +47,7 @@ static Node *threads_for(Builder *sizes, const Task *task) {
 /* Turns that need much shared memory want more multiprocessors than their threads would fill. */
 static Node *threads_for_a_block_each(Builder *sizes, const Task *spread) {
     Node *blocks = build_binary(sizes, OP_MIN, spread->node->operands[1], size_of_card(sizes->graph));
-    return build_binary(sizes, OP_MULTIPLY, blocks, build_int(sizes, DENSE_THREADS));
+    return build_binary(sizes, OP_MULTIPLY, blocks, build_int(sizes, BF_DENSE_THREADS));
 }
 
 static bool gathers_much_at_once(const Sweep *sweep) {
@@ -62,16 +62,18 @@ static bool gathers_much_at_once(const Sweep *sweep) {
 
 static void make_room_for(Kernel *kernel, const Task *task) {
     if (task->kind == TASK_SWEEP && gathers_much_at_once(task->sweep))
-        kernel->most_threads = DENSE_THREADS;
+        kernel->most_threads = BF_DENSE_THREADS;
     const Node *solve = task_solve(task);
-    if (!solve && task_shape(task)->rank < 2)
+    if (!task_sweeps_matrix(task))
         return;
     kernel->sweeps_matrices = true;
-    kernel->most_threads = DENSE_THREADS;
-    kernel->has_barriers |= solve || dense_uses_again(task->dense);
+    kernel->most_threads = BF_DENSE_THREADS;
+    kernel->has_barriers |= solve || (task->dense && dense_uses_again(task->dense));
     kernel->shared_bytes = MAX(kernel->shared_bytes, solve ? BF_WARP * BF_WARP * type_bytes(solve->type) : 0);
     kernel->shared_bytes_a_thread =
-        MAX(kernel->shared_bytes_a_thread, solve ? type_bytes(solve->type) : dense_area(task, NULL, false));
+        MAX(kernel->shared_bytes_a_thread, solve         ? type_bytes(solve->type)
+                                           : task->dense ? dense_area(task, NULL, false)
+                                                         : thin_area(task->sweep, NULL));
 }
 
 static void measure(Graph *graph, Kernel *kernel, const GPtrArray *tasks) {

@@ -19,7 +19,7 @@ Stored *liveness_stored(Liveness *liveness, Node *value) {
     stored = ARENA_NEW(liveness->arena, Stored, .value = value,
                        .conflicts = arena_table(liveness->arena, NULL, NULL), .port = port,
                        .private_to = value->spans_turns ? NULL : region_spread_loop(value->region),
-                       .is_read_only = port && !port->written, .is_contiguous = value->kind == NODE_SOLVE);
+                       .is_read_only = port && !port->written, .is_contiguous = node_is_made_whole(value));
     g_hash_table_insert(liveness->by_value, value, stored);
     g_ptr_array_add(liveness->stored, stored);
     return stored;
@@ -86,7 +86,7 @@ static void pass_values(const Walk *walk, GHashTable *live, const GPtrArray *val
 static bool may_overwrite(const Node *root, const Load *load) {
     if (root->kind == NODE_UPDATE)
         return load->value == root->operands[0] && load_matches_update(load, root);
-    return load->reach == REACH_SAME && root->kind != NODE_PARTIAL_SUMS;
+    return load->reach == REACH_SAME && root->kind != NODE_PARTIAL_SUMS && root->kind != NODE_COLUMN_DOTS;
 }
 
 static void walk_sweep(const Walk *walk, const Sweep *sweep, GHashTable *live) {

@@ -29,7 +29,7 @@ static void survey_sweep(Survey *survey, const Sweep *sweep, int weight) {
             continue;
         Usage *usage = &survey->usage[schedule_home(schedule, root)->index];
         usage->stores += weight;
-        usage->refused |= root->kind == NODE_UPDATE || root->kind == NODE_SOLVE || sweep->shape.rank == 2;
+        usage->refused |= root->kind == NODE_UPDATE || node_is_made_whole(root) || sweep->shape.rank == 2;
     }
     FOR_EACH (Node, node, sweep->computed)
         if (node->kind == NODE_SPARSE_PRODUCT && !node_own_values(node) && weight > 0)
@@ -68,7 +68,7 @@ static void survey_tasks(Survey *survey, const GPtrArray *tasks, int weight) {
             survey_spread(survey, task->bodies[0]);
             continue;
         }
-        survey->has_matrix_sweeps |= task_shape(task)->rank == 2 || task_solve(task);
+        survey->has_matrix_sweeps |= task_sweeps_matrix(task);
         if (task->kind == TASK_SWEEP)
             survey_sweep(survey, task->sweep, weight);
         if (task->kind == TASK_SWAP)

@@ -39,12 +39,14 @@ void buffers_assign(Schedule *schedule, Liveness *liveness);
 Buffer *buffer_new(Schedule *schedule, Buffer prototype);
 
 void tasks_build(Schedule *schedule, const Liveness *liveness);
+bool task_sweeps_matrix(const Task *task); /* a dense one, in any way */
 
 /* Row i of every array belongs to one thread throughout, so its own rows need no barrier. */
 typedef struct Access {
     const Buffer *buffer;
     bool writes;
     bool own_rows;
+    bool by_every_block; /* they all write the same bits */
 } Access;
 
 /* Appends those of the task itself, not of its bodies. */

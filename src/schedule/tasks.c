@@ -29,6 +29,19 @@ const Node *task_solve(const Task *task) {
     return task->kind == TASK_SWEEP ? sweep_solve(task->sweep) : NULL;
 }
 
+static bool has_thin_products(const Sweep *sweep) {
+    FOR_EACH (Load, load, sweep->loads)
+        if (load->reach == REACH_ROW)
+            return true;
+    return false;
+}
+
+bool task_sweeps_matrix(const Task *task) {
+    return task_shape(task)->rank == 2 ||
+           (task->kind == TASK_SWEEP &&
+            (sweep_solve(task->sweep) || sweep_totals(task->sweep) || has_thin_products(task->sweep)));
+}
+
 static int unroll_for(const TaskBuilder *builder, int bytes_loaded) {
     if (builder->schedule->fusion->aim == AIM_RESIDENT)
         return 1;
@@ -37,6 +50,8 @@ static int unroll_for(const TaskBuilder *builder, int bytes_loaded) {
 
 static int unroll_of_sweep(const TaskBuilder *builder, const Sweep *sweep) {
     int bytes = 0;
+    if (has_thin_products(sweep))
+        return 1;
     FOR_EACH (Node, node, sweep->computed) {
         if (node->port)
             return 1;

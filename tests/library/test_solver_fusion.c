@@ -45,7 +45,7 @@ TEST(a_step_has_the_barriers_that_the_manual_gives) {
         int streaming, resident;
     } solvers[] = {{"cg", 3, 2},   {"pipecg", 1, 1}, {"fcg", 3, 2},      {"minres", 3, 3},
                    {"bicg", 3, 2}, {"cgs", 4, 3},    {"bicgstab", 4, 3}, {"tfqmr", 4, 3},
-                   {"lsqr", 2, 2}, {"gmres", 6, 0},  {"fgmres", 6, 0}};
+                   {"lsqr", 2, 2}, {"gmres", 4, 0},  {"fgmres", 4, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(solvers); i++) {
         g_autoptr(Arena) arena = arena_create();
         const Forecast forecast =

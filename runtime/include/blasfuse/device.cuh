@@ -16,6 +16,7 @@
 #include <blasfuse/device/storage.cuh>
 #include <blasfuse/device/strips.cuh>
 #include <blasfuse/device/team.cuh>
+#include <blasfuse/device/thin.cuh>
 #include <blasfuse/device/turns.cuh>
 
 #endif

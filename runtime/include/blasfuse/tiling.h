@@ -18,11 +18,13 @@ enum {
     BF_NO_AXIS = -1,
     BF_NO_BOUND = 0x7FFFFFFF,
     BF_WARP_LOG = 5,
-    BF_CACHE_LINE_LANES_LOG = 3, /* so many lanes, with 16 bytes each, cover a line of the cache */
-    BF_MOST_EXCHANGED = 128,     /* lines of a panel that several blocks share */
-    BF_MAIL_DEPTH = 4,           /* steps whose sums can be on their way at once */
-    BF_ALWAYS_KEPT = 32,         /* lines up to this long stay on chip on any card */
-    BF_LOWEST_BATCH = 64,        /* rows, of the strips of a matrix that has more */
+    BF_CACHE_LINE_LANES_LOG = 3,   /* so many lanes, with 16 bytes each, cover a line of the cache */
+    BF_MOST_EXCHANGED = 128,       /* lines of a panel that several blocks share */
+    BF_MAIL_DEPTH = 4,             /* steps whose sums can be on their way at once */
+    BF_ALWAYS_KEPT = 32,           /* lines up to this long stay on chip on any card */
+    BF_LOWEST_BATCH = 64,          /* rows, of the strips of a matrix that has more */
+    BF_DENSE_THREADS = 512,        /* the most of a block, since tiles need registers */
+    BF_NEAR_COLUMNS = 2 * BF_WARP, /* whose sums a warp has in shared memory: see device/thin.cuh */
     BF_RECIPROCAL_BITS = 20,
 };
 

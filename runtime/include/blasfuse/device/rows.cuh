@@ -53,7 +53,8 @@ BF_FUNCTION bf_streamed_row bf_clamped(bf_streamed_row i, long long extent) {
 }
 
 BF_FUNCTION bool bf_owns_row(const bf_team &, long long row) {
-    return static_cast<unsigned>(row) % bf_team_size() == bf_team_rank();
+    const auto own = static_cast<unsigned>(row); // most often of a small array, which needs no division
+    return (own < bf_team_size() ? own : own % bf_team_size()) == bf_team_rank();
 }
 
 BF_FUNCTION bf_streamed_rows bf_own_rows(bf_passing_team &, long long extent) {
