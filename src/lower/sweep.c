@@ -88,6 +88,24 @@ static IrExpr *owns_updated_row(Lowering *lowering, const Node *root) {
                : NULL;
 }
 
+/* Where a vector starts that is a run of a stored matrix's column, or NULL for any other. */
+static IrExpr *start_of_column(const Body *body, const Node *vector) {
+    Lowering *lowering = body->lowering;
+    const Window *window = &vector->window;
+    if (vector->kind != NODE_VIEW || !window->start[1] || window->axis[0] != 0 ||
+        window->axis[1] != AXIS_FIXED || !node_is_constant(window->step[0], 1) ||
+        !sweep_loads(body->sweep, vector->operands[0]))
+        return NULL;
+    const Buffer *matrix = schedule_home(lowering->schedule, vector->operands[0]);
+    if (matrix->storage != STORAGE_PLAIN || shape_is_banded(&matrix->shape))
+        return NULL;
+    IrExpr *first = buffer_pointer(lowering, matrix);
+    return IR_OPERATION(lowering->arena, OP_ADD, first->type, first,
+                        ir_affine(lowering->arena, scalar_value(lowering, window->start[0]),
+                                  buffer_column_step(lowering, matrix),
+                                  scalar_value(lowering, window->start[1])));
+}
+
 static void prefetch_next_round(Body *body) {
     Lowering *lowering = body->lowering;
     IrExpr *matrix = product_matrix(lowering, body->layouts->pdata[0]);
@@ -99,6 +117,13 @@ static void prefetch_next_round(Body *body) {
         ir_evaluate(lowering->arena, body->loads,
                     IR_HELPER(lowering->arena, "bf_prefetch_next", no_value, matrix,
                               buffer_pointer(lowering, buffer), body->index[0]));
+    FOR_EACH (Node, node, body->sweep->computed) {
+        IrExpr *column = node->kind == NODE_SPARSE_PRODUCT ? start_of_column(body, node->operands[0]) : NULL;
+        if (column)
+            ir_evaluate(
+                lowering->arena, body->loads,
+                IR_HELPER(lowering->arena, "bf_prefetch_next", no_value, matrix, column, body->index[0]));
+    }
 }
 
 static void lower_rows(Lowering *lowering, GPtrArray *block, const Task *task) {
