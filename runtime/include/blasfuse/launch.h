@@ -10,7 +10,8 @@
 enum {
     BF_WARP = 32,
     BF_LARGEST_CLUSTER = 16,
-    BF_RECORD_BYTES = 128,                 /* for all the values of one all-reduce, each rounded up to 8 */
+    BF_RECORD_BYTES = 128, /* for all the values of one all-reduce, each rounded up to 8 */
+    BF_MOST_REDUCED = BF_RECORD_BYTES / 8,
     BF_LETTER_BYTES = 2 * BF_RECORD_BYTES, /* the same with stamps, to send to other blocks */
     BF_MAIL_BYTES_A_BLOCK = 2 * BF_LETTER_BYTES,
     /* Shared memory starts with a record for each warp, then the result, then a cluster's mail and inboxes.
@@ -18,7 +19,7 @@ enum {
     BF_RESULTS_AT = BF_WARP * BF_RECORD_BYTES,
     BF_CLUSTER_MAIL_AT = BF_RESULTS_AT + BF_RECORD_BYTES,
     BF_INBOXES_AT = BF_CLUSTER_MAIL_AT + 2 * BF_LARGEST_CLUSTER * BF_RECORD_BYTES,
-    BF_SHARED_BYTES = BF_INBOXES_AT + BF_RECORD_BYTES,
+    BF_SHARED_BYTES = BF_INBOXES_AT + 2 * BF_MOST_REDUCED * 8,
     BF_STAMP_WORD = 32,      /* of bf_launch.barrier: a cache line from the word that blocks count in */
     BF_RESIDENT_ROUNDS = 2,  /* rows of each array that a thread of a resident team can own */
     BF_BATCH = 8,            /* entries of a row that a thread loads at once */

@@ -24,6 +24,12 @@ BF_FUNCTION bf_group<Accumulator, 1 + sizeof...(More)> bf_alike(Accumulator &fir
     return {{&first, &more...}, 0, 0};
 }
 
+// 0 if that value of the all-reduce is not the group's.
+template <class Accumulator, int COUNT>
+BF_FUNCTION unsigned bf_bytes_of_value(const bf_group<Accumulator, COUNT> &group, unsigned number) {
+    return number - group.first_number < COUNT ? group.BYTES : 0;
+}
+
 // In an area with room for `count` of each value, those of one.
 template <class Part, class Group>
 BF_FUNCTION Part *bf_parts_of(const Group &group, unsigned number, char *area, unsigned count) {
@@ -45,7 +51,7 @@ BF_FUNCTION void bf_put_warp_parts(const bf_group<Accumulator, COUNT> &group, ch
 // A release in the sender and an acquire in the receiver make it a barrier as well.
 template <class Accumulator>
 BF_FUNCTION Accumulator bf_reduce_in_cluster(Accumulator own, bf_padded<Accumulator> *parts, unsigned stamp,
-                                             bool orders) {
+                                             unsigned number, bool orders) {
     struct words {
         bf_word word[sizeof *parts / sizeof(bf_word)];
     };
@@ -54,9 +60,9 @@ BF_FUNCTION Accumulator bf_reduce_in_cluster(Accumulator own, bf_padded<Accumula
     if (bf_lane() < gridDim.x) {
         auto *to = reinterpret_cast<bf_word *>(parts + blockIdx.x);
         for (const bf_word word : bf_bits_as<words>(bf_padded<Accumulator>{own}).word)
-            bf_deliver(bf_lane(), bf_inbox_for(stamp), to++, word);
+            bf_deliver(bf_lane(), bf_inbox_for(stamp, number), to++, word);
     }
-    while (__ballot_sync(BF_ALL_LANES, !bf_has_arrived(bf_inbox_for(stamp), (stamp - 1) / 2)))
+    while (__ballot_sync(BF_ALL_LANES, !bf_has_arrived(bf_inbox_for(stamp, number), (stamp - 1) / 2)))
         bf_pause();
     if (orders)
         bf_acquire_from_cluster();
@@ -104,7 +110,7 @@ BF_FUNCTION void bf_reduce_group(const bf_team &team, const bf_group<Accumulator
             char *mail = bf_shared_at<char>(BF_CLUSTER_MAIL_AT + half * BF_LARGEST_CLUSTER * BF_RECORD_BYTES);
             total = bf_reduce_in_cluster(
                 total, bf_parts_of<bf_padded<Accumulator>>(group, number, mail, BF_LARGEST_CLUSTER),
-                team.stamp, orders && group.first_number + number == 0);
+                team.stamp, group.first_number + number, orders && group.first_number + number == 0);
         } else if (gridDim.x > 1) {
             char *mail = static_cast<char *>(team.launch.mail) + half * gridDim.x * BF_LETTER_BYTES;
             total =
@@ -131,8 +137,10 @@ template <class... Groups> BF_FUNCTION void bf_all_reduce(bf_team &team, bool or
       bytes += sizeof groups.member / sizeof(void *) * Groups::BYTES),
      ...);
     team.stamp++;
-    if (team.in_cluster && threadIdx.x == blockDim.x - 1)
-        bf_expect(bf_inbox_for(team.stamp), gridDim.x * bytes);
+    // Each value has an inbox of its own, since a warp may have to wait for one before it sends the next.
+    const unsigned number = blockDim.x - 1 - threadIdx.x;
+    if (team.in_cluster && number < BF_MOST_REDUCED)
+        bf_expect(bf_inbox_for(team.stamp, number), gridDim.x * (bf_bytes_of_value(groups, number) + ...));
     (bf_put_warp_parts(groups, bf_shared_at<char>(0)), ...);
     __syncthreads();
     (bf_reduce_group(team, groups, orders), ...);

@@ -54,14 +54,14 @@ BF_FUNCTION long long bf_multiprocessors(const bf_team &team) {
     return team.launch.multiprocessors;
 }
 
-BF_FUNCTION bf_inbox *bf_inbox_for(unsigned stamp) {
-    return bf_shared_at<bf_inbox>(BF_INBOXES_AT) + stamp % 2;
+BF_FUNCTION bf_inbox *bf_inbox_for(unsigned stamp, unsigned value) {
+    return bf_shared_at<bf_inbox>(BF_INBOXES_AT) + 2 * value + stamp % 2;
 }
 
 BF_FUNCTION bf_resident_team bf_join_resident_team(const bf_launch &launch) {
     if (launch.in_cluster) {
-        if (threadIdx.x < 2)
-            bf_open_inbox(bf_inbox_for(threadIdx.x));
+        if (threadIdx.x < 2 * BF_MOST_REDUCED)
+            bf_open_inbox(bf_inbox_for(threadIdx.x, threadIdx.x / 2));
         bf_cluster_barrier();
     }
     bf_resident_team team = {bf_join_team(launch, launch.in_cluster),
