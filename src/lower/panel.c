@@ -136,6 +136,32 @@ static void keep_panel(Panels *panels, IrExpr *panel) {
     g_ptr_array_extend(panels->turn, puts, NULL, NULL);
 }
 
+static GPtrArray *work_on_lines(const Panels *panels, const Body *body) {
+    const MatrixSweep *sweep = panels->sweep;
+    Arena *arena = panels->arena;
+    GPtrArray *block = arena_list(arena);
+    CALL(sweep, block, "__syncthreads", NULL);
+    for (guint i = 0; i < panels->whole->along->roots->len; i++)
+        ir_evaluate(arena, block, exchange(panels, "bf_send_line_sums", i));
+    IrExpr *first = IR_HELPER(arena, "bf_line_of_thread", uint32, sweep->panel);
+    GPtrArray *each = ir_add(arena, block,
+                             (IrStmt){.kind = IR_FOR,
+                                      .variable = body->index[0]->variable,
+                                      .value = first,
+                                      .limit = ir_member(arena, sweep->panel, "end_line", IR_UINT32),
+                                      .step = IR_HELPER(arena, "bf_block_size", uint32, NULL)})
+                          ->body;
+    if (body->loads->len && panels->whole->axis == 1)
+        g_ptr_array_extend(
+            ir_if(arena, each,
+                  IR_OPERATION(arena, OP_NOT_EQUAL, ir_value_type(BF_BOOL), body->index[0], first)),
+            body->loads, NULL, NULL);
+    g_ptr_array_extend(each, body->products, NULL, NULL);
+    g_ptr_array_extend(each, body->work, NULL, NULL);
+    CALL(sweep, block, "__syncthreads", NULL);
+    return block;
+}
+
 /* Adds the loads at once, so that they are on their way while the panel is summed. Returns the rest. */
 static GPtrArray *lower_middle(Panels *panels) {
     const MatrixSweep *sweep = panels->sweep;
@@ -147,14 +173,17 @@ static GPtrArray *lower_middle(Panels *panels) {
     FOR_EACH (Node, sum, whole->along->roots)
         g_hash_table_insert(body.values, sum,
                             body_declare(&body, body.products, sum->name ? sum->name : "product",
-                                         exchange(panels, "bf_line_sum", sum_at)));
+                                         IR_HELPER(arena, "bf_line_sum", ir_value_type(sum->type),
+                                                   panels->walk, area_of(sweep, sum, false), sweep->panel,
+                                                   body.index[0], zero_of(sweep->lowering, sum->type))));
     body_compute(&body);
     GPtrArray *results = arena_list(arena);
     FOR_EACH (Node, value, whole->handed) {
         IrExpr *handed =
             IR_OPERATION(arena, OP_CONVERT, ir_value_type(value->type), body_value(&body, value));
         if (panels->keeps)
-            CALL(sweep, body.work, "bf_hand_on", area_of(sweep, value, true), handed);
+            CALL(sweep, body.work, "bf_hand_on", area_of(sweep, value, true), sweep->panel, body.index[0],
+                 handed);
         else
             ir_assign(arena, results, handed_in_memory(sweep, value, body.index[0]), handed);
     }
@@ -173,17 +202,7 @@ static GPtrArray *lower_middle(Panels *panels) {
                    IR_HELPER(arena, "bf_line_to_load", uint32, sweep->panel));
         g_ptr_array_extend(scope, body.loads, NULL, NULL);
     }
-    GPtrArray *rest = arena_list(arena);
-    CALL(sweep, rest, "__syncthreads", NULL);
-    g_ptr_array_extend(rest, body.products, NULL, NULL);
-    ir_declare(arena, rest, body.index[0]->variable,
-               IR_HELPER(arena, "bf_line_of_thread", uint32, sweep->panel));
-    g_ptr_array_extend(ir_if(arena, rest,
-                             IR_OPERATION(arena, OP_LESS, ir_value_type(BF_BOOL), body.index[0],
-                                          ir_member(arena, sweep->panel, "end_line", IR_UINT32))),
-                       body.work, NULL, NULL);
-    CALL(sweep, rest, "__syncthreads", NULL);
-    return rest;
+    return work_on_lines(panels, &body);
 }
 
 static IrExpr *handed_on_chip(const MatrixSweep *sweep, const Node *value, IrExpr *line) {

@@ -35,15 +35,16 @@ int dense_area(const Task *task, const Node *value, bool as_handed) {
     int bytes = task->dense->kept_bytes;
     if (!sweep || !sweep->along)
         return bytes;
+    const int lines_a_thread = sweep->axis ? task->dense->kind.tile[0] : 1;
     FOR_EACH (Node, sum, sweep->along->roots) {
         if (sum == value && !as_handed)
             return bytes;
-        bytes += (1 + (sweep->axis ? task->dense->kind.tile[0] : 1)) * type_bytes(sum->type);
+        bytes += (1 + lines_a_thread) * type_bytes(sum->type);
     }
     FOR_EACH (Node, handed, sweep->handed) {
         if (handed == value)
             return bytes;
-        bytes += type_bytes(handed->type);
+        bytes += lines_a_thread * type_bytes(handed->type);
     }
     return bytes;
 }

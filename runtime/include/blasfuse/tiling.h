@@ -162,7 +162,8 @@ BF_FUNCTION bf_panel_plan bf_plan_panels(const bf_sweep_kind *kind, const bf_swe
     plan.lag = plan.members > 1;
 
     /* Warps go across rather than along while the panel fits, and enough panels are left to share evenly. */
-    const unsigned most_lines = plan.lag ? bf_fewer(team.threads, BF_MOST_EXCHANGED) : team.threads;
+    const unsigned most_lines =
+        plan.lag ? bf_fewer(team.threads, BF_MOST_EXCHANGED) : team.threads * (along ? lines_a_lane : 1);
     const unsigned needed = keeps ? shape->extent[along] : reach;
     unsigned widest_log = across_log;
     for (plan.warps_along_log = warps_log; plan.warps_along_log > 0; plan.warps_along_log--, widest_log++) {

@@ -171,24 +171,28 @@ BF_FUNCTION void bf_receive_line_sums(const bf_team &team, const Panels &panels,
     bf_area<T>(area)[threadIdx.x] = sum;
 }
 
-// Gives the thread of each line the whole of its sum. If sums are shared, that is of the step before, and the
-// last threads send this step's meanwhile.
+// The last threads send, while the first add up what was received.
 template <class Panels, class T>
-BF_FUNCTION T bf_line_sum(const bf_team &team, const Panels &panels, unsigned area, long long *mail,
-                          unsigned step, T) {
-    const unsigned widest = 1U << panels.widest_log, warps = 1U << panels.plan.warps_along_log;
-    const unsigned sent = threadIdx.x - (blockDim.x - widest);
-    const T *received = bf_area<T>(area), *own = received + blockDim.x;
-    if (panels.plan.lag && sent < widest && step < panels.steps)
-        bf_send(bf_mailbox<T>(mail, step + 1, panels.block, sent), team.stamp + step + 1,
-                bf_add_every(own + sent, warps, widest));
-    if (threadIdx.x >= widest || step < panels.plan.lag)
-        return T();
-    const unsigned senders = bf_fewer(panels.plan.members, blockDim.x >> panels.widest_log);
-    return bf_add_every((panels.plan.lag ? received : own) + threadIdx.x, panels.plan.lag ? senders : warps,
-                        widest);
+BF_FUNCTION void bf_send_line_sums(const bf_team &team, const Panels &panels, unsigned area, long long *mail,
+                                   unsigned step, T) {
+    const unsigned widest = 1U << panels.widest_log, line = threadIdx.x - (blockDim.x - widest);
+    if (panels.plan.lag && line < widest && step < panels.steps)
+        bf_send(
+            bf_mailbox<T>(mail, step + 1, panels.block, line), team.stamp + step + 1,
+            bf_add_every(bf_area<T>(area) + blockDim.x + line, 1U << panels.plan.warps_along_log, widest));
 }
 
+// Of a line of the summed panel.
+template <class Panels, class T>
+BF_FUNCTION T bf_line_sum(const Panels &panels, unsigned area, const bf_panel &panel, unsigned line, T) {
+    const bool is_shared = panels.plan.lag;
+    const unsigned count = is_shared ? bf_fewer(panels.plan.members, blockDim.x >> panels.widest_log)
+                                     : 1U << panels.plan.warps_along_log;
+    return bf_add_every(bf_area<T>(area) + (is_shared ? 0 : blockDim.x) + (line - panel.first_line), count,
+                        1U << panels.widest_log);
+}
+
+// A thread has more lines than this one only where they are very short.
 BF_FUNCTION unsigned bf_line_of_thread(const bf_panel &panel) {
     return panel.first_line + threadIdx.x;
 }
@@ -197,13 +201,17 @@ BF_FUNCTION unsigned bf_line_to_load(const bf_panel &panel) {
     return bf_line_of_thread(panel) < panel.end_line ? bf_line_of_thread(panel) : panel.first_line;
 }
 
+BF_FUNCTION unsigned bf_block_size() {
+    return blockDim.x;
+}
+
 // Each block of a group works on the sums, but only one stores or counts the results.
 template <class Panels> BF_FUNCTION bool bf_speaks_for_group(const Panels &panels) {
     return panels.member == 0;
 }
 
-template <class T> BF_FUNCTION void bf_hand_on(unsigned area, T value) {
-    bf_area<T>(area)[threadIdx.x] = value;
+template <class T> BF_FUNCTION void bf_hand_on(unsigned area, const bf_panel &panel, unsigned line, T value) {
+    bf_area<T>(area)[line - panel.first_line] = value;
 }
 
 template <class T> BF_FUNCTION T bf_handed(unsigned area, const bf_panel &panel, unsigned line, T) {
