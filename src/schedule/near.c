@@ -62,6 +62,21 @@ static int weight_inside(const Region *region, int weight) {
     return leaves_loop ? weight / TURNS : weight;
 }
 
+/* Its turns are independent and have no barriers to save, so a resident team would only start later. */
+static bool is_one_pass_a_turn(const Task *task) {
+    if (task->kind != TASK_CONTROL || !task->node->has_large_turns)
+        return false;
+    int passes = 0;
+    FOR_EACH (Task, inner, task->bodies[0])
+        passes += inner->kind == TASK_ALL_REDUCE || task_shape(inner)->rank > 0;
+    g_autoptr(Arena) scratch = arena_create();
+    const GPtrArray *inside = region_all_nodes(scratch, task->node->regions[0]);
+    FOR_EACH (Node, node, inside)
+        if (node->kind == NODE_LOOP)
+            return false;
+    return passes == 1 && region_loop_depth(task->node->region) == 0;
+}
+
 static void survey_tasks(Survey *survey, const GPtrArray *tasks, int weight) {
     FOR_EACH (Task, task, tasks) {
         if (task_is_spread(task)) {
@@ -78,8 +93,11 @@ static void survey_tasks(Survey *survey, const GPtrArray *tasks, int weight) {
                 survey->usage[move->from->index].loads += weight;
                 survey->usage[move->to->index].stores += weight;
             }
+        const bool looped_before = survey->loops_over_vectors;
         for (int i = 0; i < 2 && task->bodies[i] && task->node != survey->schedule->graph->prepare; i++)
             survey_tasks(survey, task->bodies[i], weight_inside(task->node->regions[i], weight));
+        if (is_one_pass_a_turn(task))
+            survey->loops_over_vectors = looped_before;
     }
 }
 

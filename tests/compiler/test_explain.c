@@ -218,8 +218,9 @@ TEST(long_columns_share_one_pass_and_need_no_zeros) {
     g_autoptr(Arena) arena = arena_create();
     const char *script = "export def f(A: sparse[n, n], X: matrix[n, k], out Y: matrix[n, k]) {\n"
                          "    forall j in 0:k { Y[:, j] = A*X[:, j] }\n}";
-    assert_matches(reports_as_text(arena, reports_of(arena, script, false, (int64_t[]){10000, 4})),
-                   "*streams*4 at a time*outside loops: 0 passes, 0 barriers*f_resident*");
+    const char *text = reports_as_text(arena, reports_of(arena, script, false, (int64_t[]){10000, 4}));
+    assert_matches(text, "*4 at a time*outside loops: 0 passes, 0 barriers*");
+    assert_null(strstr(text, "f_resident"));
 }
 
 TEST(says_how_a_forall_runs) {
