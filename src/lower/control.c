@@ -115,6 +115,23 @@ static void lower_if(Lowering *lowering, GPtrArray *block, const Task *task) {
                            .otherwise = branch->body};
 }
 
+/* Each turn of a loop over elements would otherwise wait for memory. */
+static void prefetch_elements(Lowering *lowering, GPtrArray *block, const GPtrArray *turn) {
+    GPtrArray *vectors = arena_list(lowering->arena);
+    FOR_EACH (Task, task, turn) {
+        if (task_shape(task)->rank > 0 || (task->kind == TASK_CONTROL && task->node->kind == NODE_LOOP))
+            return;
+        if (task->kind == TASK_SWEEP)
+            FOR_EACH (Load, load, task->sweep->loads)
+                if (load->value->shape.rank == 1)
+                    list_add_once(vectors, schedule_home(lowering->schedule, load->value));
+    }
+    FOR_EACH (Buffer, vector, vectors)
+        ir_evaluate(
+            lowering->arena, block,
+            IR_HELPER(lowering->arena, "bf_prefetch_start", (IrType){0}, buffer_pointer(lowering, vector)));
+}
+
 static void lower_control(Lowering *lowering, GPtrArray *block, const Task *task) {
     Arena *arena = lowering->arena;
     Node *control = task->node;
@@ -129,6 +146,8 @@ static void lower_control(Lowering *lowering, GPtrArray *block, const Task *task
                 scalar_declare(lowering, block, phi, scalar_value(lowering, control->initial->pdata[phi_at]));
         if (task->turn_arrays)
             turns_bring_slices(lowering, block, task);
+        if (!lowering->group)
+            prefetch_elements(lowering, block, task->bodies[0]);
         comment_on(lowering, block, control->location);
         lower_tasks(lowering, ir_add(arena, block, (IrStmt){.kind = IR_LOOP})->body, task->bodies[0]);
         if (task->turn_arrays)

@@ -45,7 +45,7 @@ static IrExpr *guard_of(Lowering *lowering, const GPtrArray *sums) {
 static IrExpr *exchange(const Panels *panels, const char *helper, guint which) {
     Lowering *lowering = panels->sweep->lowering;
     const Node *sum = panels->whole->along->roots->pdata[which];
-    return IR_HELPER(panels->arena, helper, ir_value_type(sum->type), team_value(lowering), panels->walk,
+    return IR_HELPER(panels->arena, helper, ir_value_type(sum->type), panels->walk,
                      area_of(panels->sweep, sum, false),
                      buffer_pointer(lowering, panels->sweep->task->items->pdata[which]), panels->step,
                      zero_of(lowering, sum->type));
@@ -83,13 +83,17 @@ static void stream_panel(Panels *panels, IrExpr *panel) {
     receive_sums(panels);
 }
 
-/* A thread has the same positions in every panel. */
-static void load_once(Panels *panels, const Pass *pass) {
+/* A thread has the same positions in every panel, so it loads what goes by them once, if its registers have
+   room. Returns the kinds that it loads so. */
+static int load_once(Panels *panels, const Pass *pass) {
+    enum { MOST_BYTES = 128 };
     const int fixed = loads_fixed_by(panels->whole->axis);
+    if (!pass_has_loads(pass, fixed) || pass_bytes_loaded(pass, fixed) > MOST_BYTES)
+        return 0;
     pass_declare_loads(pass, panels->before, fixed);
-    if (pass_has_loads(pass, fixed))
-        pass_load_ahead(pass, panels->before, panels->walk,
-                        declare_panel(panels, panels->before, "any_panel", "bf_any_panel", NULL), fixed);
+    pass_load_ahead(pass, panels->before, panels->walk,
+                    declare_panel(panels, panels->before, "any_panel", "bf_any_panel", NULL), fixed);
+    return fixed;
 }
 
 static IrExpr *array_to_keep(Pass *pass, const Node *node) {
@@ -110,7 +114,6 @@ static void keep_panel(Panels *panels, IrExpr *panel) {
     Arena *arena = panels->arena;
     Pass *pass = &panels->first;
     const int early = ALL_LOADS & ~loads_fixed_by(panels->whole->axis);
-    receive_sums(panels);
     GPtrArray *puts = add_sums_along(panels);
     FOR_EACH (Node, root, sweep->dense->early)
         body_add_result(&pass->body, pass->results, root);
@@ -123,7 +126,10 @@ static void keep_panel(Panels *panels, IrExpr *panel) {
         pass_load_ahead(
             pass, panels->before, panels->walk,
             declare_panel(panels, panels->before, "first_panel", "bf_panel_at", ir_int32(arena, 0)), early);
-    load_once(panels, pass);
+    const int each_time = ALL_LOADS & ~early & ~load_once(panels, pass);
+    pass_declare_loads(pass, panels->turn, each_time);
+    pass_load_ahead(pass, panels->turn, panels->walk, panel, each_time);
+    receive_sums(panels);
 
     GPtrArray *block = add_first_tile(sweep, panels->turn, panels->walk, panel);
     pass_work(pass, block);
@@ -213,7 +219,6 @@ static IrExpr *handed_on_chip(const MatrixSweep *sweep, const Node *value, IrExp
 static void use_again(Panels *panels) {
     MatrixSweep *sweep = panels->sweep;
     const DenseSweep *dense = sweep->dense;
-    const int per_panel = ALL_LOADS & ~loads_fixed_by(panels->whole->axis);
     Pass pass = pass_new(sweep, dense->recalled, dense->kind.tile);
     GPtrArray *block = add_first_tile(sweep, panels->turn, panels->walk, sweep->panel);
     FOR_EACH (Node, node, dense->kept) {
@@ -231,7 +236,7 @@ static void use_again(Panels *panels) {
              partials_leading(sweep, partials), sums);
     }
     pass_complete(&pass);
-    load_once(panels, &pass);
+    const int per_panel = ALL_LOADS & ~load_once(panels, &pass);
     pass_declare_loads(&pass, block, per_panel);
     pass_load(&pass, block, per_panel);
     pass_work(&pass, block);

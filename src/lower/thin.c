@@ -39,7 +39,8 @@ void thin_lower_totals(Lowering *lowering, GPtrArray *block, const Node *totals)
     IrExpr *result = buffer_pointer(lowering, schedule_home(lowering->schedule, totals));
     IrExpr *partials = buffer_pointer(lowering, schedule_home(lowering->schedule, dots));
     IrExpr *leading = scalar_value(lowering, dots->shape.capacity[0]);
+    IrExpr *rows = scalar_value(lowering, node_domain(dots)->extent[0]);
     ir_evaluate(lowering->arena, block,
                 IR_HELPER(lowering->arena, "bf_total_columns", no_value, team_value(lowering), result,
-                          partials, leading, scalar_value(lowering, totals->shape.extent[0])));
+                          partials, leading, rows, scalar_value(lowering, totals->shape.extent[0])));
 }

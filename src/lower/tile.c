@@ -149,6 +149,14 @@ bool pass_has_loads(const Pass *pass, int kinds) {
     return loads_among(pass, kinds)->len > 0;
 }
 
+int pass_bytes_loaded(const Pass *pass, int kinds) {
+    const GPtrArray *loads = loads_among(pass, kinds);
+    int bytes = 0;
+    FOR_EACH (IrStmt, load, loads)
+        bytes += load->target->operands[0]->variable->length * type_bytes(load->value->type.element);
+    return bytes;
+}
+
 void pass_declare_loads(const Pass *pass, GPtrArray *block, int kinds) {
     const GPtrArray *loads = loads_among(pass, kinds);
     FOR_EACH (IrStmt, load, loads)
@@ -289,6 +297,11 @@ GPtrArray *add_each_tile(Pass *pass, GPtrArray *block, IrExpr *walk, IrExpr *pla
 }
 
 void pass_load_ahead(const Pass *pass, GPtrArray *block, IrExpr *walk, IrExpr *place, int kinds) {
-    if (pass_has_loads(pass, kinds))
-        pass_load(pass, add_first_tile(pass->sweep, block, walk, place), kinds);
+    const GPtrArray *loads = loads_among(pass, kinds);
+    if (!loads->len)
+        return;
+    pass_load(pass, add_first_tile(pass->sweep, block, walk, place), kinds);
+    const IrStmt *choice = list_last(block);
+    FOR_EACH (IrStmt, load, loads)
+        CALL(pass->sweep, choice->otherwise, "bf_forget", load->target->operands[0]);
 }

@@ -59,6 +59,7 @@ void pass_accumulate(Pass *pass, IrExpr *sums, const Node *sum, int summed_axis)
 void pass_complete(Pass *pass);
 
 void pass_declare_loads(const Pass *pass, GPtrArray *block, int kinds);
+int pass_bytes_loaded(const Pass *pass, int kinds);
 bool pass_has_loads(const Pass *pass, int kinds);
 
 /* These need the sweep's tile to be declared. */

@@ -19,6 +19,7 @@ template <int AXIS, class Lanes> struct bf_panels {
     unsigned block, group, member, warp_along, warp_across;
     unsigned widest_log; // of the lines that the block has room for
     unsigned steps, turns, span;
+    unsigned stamp; // the last before its letters
 
     BF_MEMBER unsigned length() const {
         return shape.extent[ALONG];
@@ -50,19 +51,12 @@ bf_begin_panels(const bf_team &team, const bf_sweep_plan &sweep, bool is_banded,
     const unsigned steps = group >= bf_fewer(plan.groups, plan.count)
                                ? 0
                                : plan.rounds - ((plan.rounds - 1) * plan.groups + group >= plan.count);
-    return {sweep.shape,
-            plan,
-            is_banded,
-            lanes,
-            block,
-            group,
-            block - group * plan.members,
-            team.warp & ((1U << plan.warps_along_log) - 1),
-            team.warp >> plan.warps_along_log,
-            bf_log2(lanes.batch(!ALONG) * blockDim.x / BF_WARP) - plan.warps_along_log,
-            steps,
-            steps ? steps + plan.lag : 0,
-            plan.span};
+    return {sweep.shape, plan, is_banded, lanes, block, group, block - group * plan.members,
+            team.warp & ((1U << plan.warps_along_log) - 1), team.warp >> plan.warps_along_log,
+            bf_log2(lanes.batch(!ALONG) * blockDim.x / BF_WARP) - plan.warps_along_log, steps,
+            steps ? steps + plan.lag : 0, plan.span,
+            // The shuffle waits for its load now. A wait in the loop would be for the tiles' loads too.
+            plan.lag ? bf_shuffle(team.stamp, 0) : 0};
 }
 
 // Groups take panels in turn, so that neighbouring panels are read at about the same time. A step that the
@@ -149,18 +143,19 @@ BF_FUNCTION bf_letter<T> *bf_mailbox(long long *mail, unsigned step, unsigned bl
 
 // Takes the group's sums of the step before, which are there by now unless a block has fallen behind.
 template <class Panels, class T>
-BF_FUNCTION void bf_receive_line_sums(const bf_team &team, const Panels &panels, unsigned area,
-                                      long long *mail, unsigned step, T) {
+BF_FUNCTION void bf_receive_line_sums(const Panels &panels, unsigned area, long long *mail, unsigned step,
+                                      T) {
     constexpr int AT_ONCE = 2;
     if (!panels.plan.lag || step == 0)
         return;
     const unsigned shift = panels.widest_log, members = panels.plan.members, each = blockDim.x >> shift;
+    const unsigned warp = (panels.warp_across << panels.plan.warps_along_log) + panels.warp_along;
     T sum = T();
     BF_UNROLL_BY(1)
-    for (unsigned passed = 0; passed + (team.warp * BF_WARP >> shift) < members; passed += AT_ONCE * each) {
+    for (unsigned passed = 0; passed + (warp * BF_WARP >> shift) < members; passed += AT_ONCE * each) {
         const unsigned first = passed + (threadIdx.x >> shift);
         T parts[AT_ONCE];
-        bf_receive(team.stamp + step, parts, [&](int k) {
+        bf_receive(panels.stamp + step, parts, [&](int k) {
             const unsigned block = panels.group * members + bf_clamped(first + k * each, members);
             return bf_mailbox<T>(mail, step, block, threadIdx.x & ((1U << shift) - 1));
         });
@@ -173,12 +168,11 @@ BF_FUNCTION void bf_receive_line_sums(const bf_team &team, const Panels &panels,
 
 // The last threads send, while the first add up what was received.
 template <class Panels, class T>
-BF_FUNCTION void bf_send_line_sums(const bf_team &team, const Panels &panels, unsigned area, long long *mail,
-                                   unsigned step, T) {
+BF_FUNCTION void bf_send_line_sums(const Panels &panels, unsigned area, long long *mail, unsigned step, T) {
     const unsigned widest = 1U << panels.widest_log, line = threadIdx.x - (blockDim.x - widest);
     if (panels.plan.lag && line < widest && step < panels.steps)
         bf_send(
-            bf_mailbox<T>(mail, step + 1, panels.block, line), team.stamp + step + 1,
+            bf_mailbox<T>(mail, step + 1, panels.block, line), panels.stamp + step + 1,
             bf_add_every(bf_area<T>(area) + blockDim.x + line, 1U << panels.plan.warps_along_log, widest));
 }
 

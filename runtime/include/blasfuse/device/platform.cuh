@@ -54,6 +54,8 @@ BF_FUNCTION void bf_cluster_barrier() {
 
 BF_FUNCTION void bf_prefetch(const void *) {}
 
+BF_FUNCTION void bf_prefetch_start(const void *) {}
+
 BF_FUNCTION void bf_prefetch_range(const void *, unsigned) {}
 
 BF_FUNCTION void bf_loads_first() {}
@@ -172,6 +174,11 @@ BF_FUNCTION void bf_loads_first() {
 // Any address will do: a prefetch never faults.
 BF_FUNCTION void bf_prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+// For a warp that is about to read an array element by element: brings its first sectors into the L1 cache.
+BF_FUNCTION void bf_prefetch_start(const void *array) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(static_cast<const char *>(array) + threadIdx.x % 16 * 32));
 }
 
 // For one thread. The range must be within an allocation.

@@ -4,32 +4,47 @@
 
 #include <blasfuse/device/tiles.cuh>
 
-// Columns that a thread loads at once.
-template <class T> constexpr int BF_COLUMN_BATCH = sizeof(T) > 8 ? 8 : 16;
+// Some columns, from `first` on. Those after the CERTAIN ones may not exist, and then stand for the last.
+template <int COLUMN_COUNT, int CERTAIN> struct bf_columns {
+    static constexpr int COUNT = COLUMN_COUNT;
+    int first, end;
 
-template <class T, int COUNT, class Entry>
-BF_FUNCTION void bf_load_columns(T (&values)[COUNT], Entry entry, unsigned row, int first, int columns) {
-    BF_UNROLL
-    for (int k = 0; k < COUNT; k++)
-        values[k] = entry(row, bf_min(first + k, columns - 1));
+    BF_MEMBER bool has(int k) const {
+        return k < CERTAIN || first + k < end;
+    }
+    template <class T, class Entry> BF_MEMBER void load(T (&values)[COUNT], Entry entry, unsigned row) const {
+        BF_UNROLL
+        for (int k = 0; k < COUNT; k++)
+            values[k] = entry(row, k < CERTAIN ? first + k : bf_min(first + k, end - 1));
+    }
+};
+
+// A thread needs many loads in flight, but should not work through many columns that are not there.
+template <class T, class Work> BF_FUNCTION void bf_each_batch_of_columns(int columns, Work work) {
+    constexpr int HALF = sizeof(T) > 8 ? 4 : 8;
+    int first = 0;
+    BF_UNROLL_BY(1)
+    for (; columns - first > HALF; first += 2 * HALF)
+        work(bf_columns<2 * HALF, HALF>{first, columns});
+    if (first < columns)
+        work(bf_columns<HALF, 1>{first, columns});
 }
 
 template <class T, class Entry, class Factor>
 BF_FUNCTION T bf_dot_row(T sum, Entry entry, Factor factor, unsigned i, long long rows, int columns) {
-    constexpr int BATCH = BF_COLUMN_BATCH<T>;
     const unsigned row = bf_clamped(i, rows);
-    BF_UNROLL_BY(1)
-    for (int first = 0; first < columns; first += BATCH) {
-        decltype(entry(0, 0)) entries[BATCH];
-        decltype(factor(0, 0)) factors[BATCH];
-        bf_load_columns(factors, factor, row, first, columns);
-        bf_load_columns(entries, entry, row, first, columns);
+    bf_each_batch_of_columns<T>(columns, [&](auto batch) {
+        constexpr int COUNT = decltype(batch)::COUNT;
+        decltype(entry(0, 0)) entries[COUNT];
+        decltype(factor(0, 0)) factors[COUNT];
+        batch.load(entries, entry, row);
+        batch.load(factors, factor, row);
         bf_loads_first();
         BF_UNROLL
-        for (int k = 0; k < BATCH; k++)
-            if (first + k < columns)
+        for (int k = 0; k < COUNT; k++)
+            if (batch.has(k))
                 sum += entries[k] * factors[k];
-    }
+    });
     return sum;
 }
 
@@ -62,21 +77,25 @@ BF_FUNCTION bf_column_sums<T> bf_begin_column_sums(const bf_team &team, unsigned
 template <class T, class Entry, class Weight>
 BF_FUNCTION void bf_add_to_columns(const bf_team &team, const bf_column_sums<T> &sums, Entry entry,
                                    Weight weight, unsigned i, long long rows) {
-    constexpr int BATCH = BF_COLUMN_BATCH<T>;
     const unsigned row = bf_clamped(i, rows);
-    BF_UNROLL_BY(1)
-    for (int first = 0; first < sums.columns; first += BATCH) {
-        decltype(entry(0, 0)) entries[BATCH];
-        bf_load_columns(entries, entry, row, first, sums.columns);
+    bf_each_batch_of_columns<T>(sums.columns, [&](auto batch) {
+        constexpr int COUNT = decltype(batch)::COUNT;
+        decltype(entry(0, 0)) entries[COUNT];
+        batch.load(entries, entry, row);
         bf_loads_first();
-        bf_sum<T> terms[BATCH];
+        bf_sum<T> terms[COUNT];
         BF_UNROLL
-        for (int k = 0; k < BATCH; k++)
-            terms[k].value = row == i ? T(entries[k] * weight) : T();
-        const int j = first + bf_reduce_scattered(terms);
-        if (bf_lane() < BATCH && j < sums.columns)
+        for (int k = 0; k < COUNT; k++)
+            terms[k].value = entries[k] * weight;
+        if (__builtin_expect(row != i, false)) {
+            BF_UNROLL
+            for (bf_sum<T> &term : terms)
+                term = {};
+        }
+        const int j = batch.first + bf_reduce_scattered(terms);
+        if (bf_lane() < COUNT && j < sums.columns)
             sums.of_warps[team.warp * sums.stride + j] += terms[0].value;
-    }
+    });
 }
 
 template <class T> BF_FUNCTION void bf_put_column_sums(const bf_column_sums<T> &sums) {
@@ -87,28 +106,30 @@ template <class T> BF_FUNCTION void bf_put_column_sums(const bf_column_sums<T> &
     __syncthreads();
 }
 
-// Every block adds up all the lines and stores the same bits, so each may read the totals with no barrier.
+// Every block adds up the lines of those that have rows, and stores the same bits; so each may read the
+// totals with no barrier.
 template <class T>
 BF_FUNCTION void bf_total_columns(const bf_team &team, T *totals, const T *partials, long long leading,
-                                  int columns) {
-    constexpr int BATCH = 9; // so that a large card's lines take one round
+                                  long long rows, int columns) {
     const unsigned warps = blockDim.x / BF_WARP;
+    const unsigned blocks =
+        bf_fewer(gridDim.x, (static_cast<unsigned>(rows) + blockDim.x - 1) >> bf_log2(blockDim.x));
+    const int own_lines = static_cast<int>((blocks + warps - 1 - team.warp) >> bf_log2(warps));
     BF_UNROLL_BY(1)
     for (int first = 0; first < columns; first += BF_WARP) {
         const int j = first + bf_lane();
+        const T *own = partials + team.warp * leading + bf_min(j, columns - 1);
         T sum = T();
-        BF_UNROLL_BY(1)
-        for (unsigned line = team.warp; line < gridDim.x; line += BATCH * warps) {
-            T parts[BATCH];
-            BF_UNROLL
-            for (int k = 0; k < BATCH; k++)
-                parts[k] =
-                    partials[bf_min(line + k * warps, gridDim.x - 1) * leading + bf_min(j, columns - 1)];
+        bf_each_batch_of_columns<T>(own_lines, [&](auto batch) {
+            T parts[decltype(batch)::COUNT];
+            batch.load(
+                parts, [&](unsigned, int line) { return own[line * (warps * leading)]; }, 0);
             bf_loads_first();
             BF_UNROLL
-            for (int k = 0; k < BATCH; k++)
-                sum += line + k * warps < gridDim.x ? parts[k] : T();
-        }
+            for (int k = 0; k < batch.COUNT; k++)
+                if (batch.has(k))
+                    sum += parts[k];
+        });
         bf_area<T>(0)[threadIdx.x] = sum;
         __syncthreads();
         if (team.warp == 0 && j < columns)

@@ -80,6 +80,13 @@ template <class Lanes> BF_FUNCTION bool bf_has_column(const bf_tile<Lanes> &tile
     return j < tile.end_column;
 }
 
+// In place of loading them, so that their old values need no registers in the meantime.
+template <class T, int COUNT> BF_FUNCTION void bf_forget(T (&values)[COUNT]) {
+    BF_UNROLL
+    for (T &value : values)
+        value = T();
+}
+
 // ---- Runs
 
 template <class T, int RUN> struct alignas(RUN * sizeof(T)) bf_run { T element[RUN]; };
