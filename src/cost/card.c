@@ -14,5 +14,5 @@ const Card CARD_H100 = {
     .reduction = 0.3e-6,
     .launch = 0.8e-6,
     .graph_turn = 6e-6,
-    .panel_setup = 2e-6,
+    .panel_setup = 1e-6,
 };

@@ -11,6 +11,7 @@ typedef struct Panels {
     Body names;
     IrExpr *walk, *step;
     GPtrArray *before, *turn, *after; /* the steps; each of them */
+    GPtrArray *line_loads;            /* IrStmt: those of the middle part */
     Pass first;
 } Panels;
 
@@ -134,6 +135,9 @@ static void keep_panel(Panels *panels, IrExpr *panel) {
     GPtrArray *block = add_first_tile(sweep, panels->turn, panels->walk, panel);
     pass_work(pass, block);
     g_ptr_array_extend(block, keeps, NULL, NULL);
+    FOR_EACH (IrStmt, load, panels->line_loads)
+        ir_assign(arena, panels->turn, load->target,
+                  IR_HELPER(arena, "bf_arrived", load->target->type, load->target));
     if (pass_has_loads(pass, early))
         pass_load_ahead(pass, panels->turn, panels->walk,
                         declare_panel(panels, panels->turn, "next_panel", "bf_panel_at",
@@ -208,6 +212,7 @@ static GPtrArray *lower_middle(Panels *panels) {
                    IR_HELPER(arena, "bf_line_to_load", uint32, sweep->panel));
         g_ptr_array_extend(scope, body.loads, NULL, NULL);
     }
+    panels->line_loads = body.loads;
     return work_on_lines(panels, &body);
 }
 

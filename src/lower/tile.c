@@ -250,6 +250,30 @@ static void add_if_it_exists(const MatrixSweep *sweep, GPtrArray *block, GPtrArr
     g_ptr_array_extend(ir_if(arena, block, exists), results, NULL, NULL);
 }
 
+/* Likewise for the stores of a low panel that cannot be in runs. */
+static GPtrArray *add_traded_stores(const Pass *pass, GPtrArray *block) {
+    const MatrixSweep *sweep = pass->sweep;
+    Arena *arena = sweep->arena;
+    GPtrArray *calls = arena_list(arena);
+    FOR_EACH (IrStmt, store, pass->run_stores) {
+        IrExpr *const *column = store->target->operands[0]->operands;
+        if (column[1]->operands[1] != sweep->index[1])
+            return block;
+        CALL(sweep, calls, "bf_store_traded", sweep->tile, store->value->operands[0], sweep->counter[1],
+             column[0], column[1]->operands[0]);
+        ir_locate(calls, calls->len - 1, store->location);
+    }
+    if (!calls->len || sweep->dense->kind.along != 1 || pass->size != sweep->dense->kind.tile ||
+        pass->size[0] == 1)
+        return block;
+    IrStmt *choice =
+        ir_add(arena, block,
+               (IrStmt){.kind = IR_IF,
+                        .value = IR_HELPER(arena, "bf_can_trade_rows", ir_value_type(BF_BOOL), sweep->tile)});
+    repeat(pass, choice->body, 1, INDEX_OF[1], calls);
+    return choice->otherwise;
+}
+
 void pass_work(const Pass *pass, GPtrArray *block) {
     Arena *arena = pass->sweep->arena;
     GPtrArray *element = arena_list(arena), *store = arena_list(arena);
@@ -260,7 +284,8 @@ void pass_work(const Pass *pass, GPtrArray *block) {
         add_if_it_exists(pass->sweep, element, pass->sums[axis], axis);
     repeat_for_elements(pass, block, INDEX_OF, element);
     add_if_it_exists(pass->sweep, store, pass->run_stores, BF_NO_AXIS);
-    repeat_for_elements(pass, add_runs(pass, block, pass->run_stores, true), INDEX_OF, store);
+    repeat_for_elements(pass, add_runs(pass, add_traded_stores(pass, block), pass->run_stores, true),
+                        INDEX_OF, store);
 }
 
 static void declare_tile(const MatrixSweep *sweep, GPtrArray *block, IrExpr *walk, IrExpr *place,

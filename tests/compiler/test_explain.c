@@ -43,8 +43,10 @@ TEST(says_why_passes_are_apart) {
         "*pass 1.1 over [m]*pass 1.2 over [n]*not fused with pass 1.1: that pass runs over [m]\n*");
     assert_explains("export def f(A: matrix[m, n], x: vector[n], out y: vector[n]) { y = A'*(A*x) }",
                     "*not fused with pass 1: it adds up the partial sums*");
-    assert_explains("export def f(V: matrix[n, 8], inout w: vector[n]) { h = V'*w; w -= V*h }",
+    assert_explains("export def f(V: rowmajor matrix[n, 8], inout w: vector[n]) { h = V'*w; w -= V*h }",
                     "*not fused with pass 1: it needs all of h, and the matrix has a few long lines*");
+    assert_explains("export def f(V: matrix[n, 8], inout w: vector[n]) { h = V'*w; w -= V*h }",
+                    "*it needs all of h, which each block first adds up for itself*");
     assert_explains(
         "export def f(A: banded(1, 1) matrix[n, n], x: vector[n], out y: vector[n]) { t = A*x; y = A'*t }",
         "*not fused with pass 1: it needs all of t, and a band has too few elements*");

@@ -40,6 +40,11 @@ struct bf_panel {
     unsigned first, end; // of its batches
 };
 
+// Waits for a load now. Waiting once the next tile's loads have started would be waiting for those too.
+template <class T> BF_FUNCTION T bf_arrived(T value) {
+    return bf_shuffle(value, bf_lane());
+}
+
 template <int ALONG, int ROWS, int COLUMNS, int RUN>
 BF_FUNCTION bf_panels<ALONG, bf_lanes<ROWS, COLUMNS, RUN>>
 bf_begin_panels(const bf_team &team, const bf_sweep_plan &sweep, bool is_banded, bool in_runs,
@@ -51,12 +56,20 @@ bf_begin_panels(const bf_team &team, const bf_sweep_plan &sweep, bool is_banded,
     const unsigned steps = group >= bf_fewer(plan.groups, plan.count)
                                ? 0
                                : plan.rounds - ((plan.rounds - 1) * plan.groups + group >= plan.count);
-    return {sweep.shape, plan, is_banded, lanes, block, group, block - group * plan.members,
-            team.warp & ((1U << plan.warps_along_log) - 1), team.warp >> plan.warps_along_log,
-            bf_log2(lanes.batch(!ALONG) * blockDim.x / BF_WARP) - plan.warps_along_log, steps,
-            steps ? steps + plan.lag : 0, plan.span,
-            // The shuffle waits for its load now. A wait in the loop would be for the tiles' loads too.
-            plan.lag ? bf_shuffle(team.stamp, 0) : 0};
+    return {sweep.shape,
+            plan,
+            is_banded,
+            lanes,
+            block,
+            group,
+            block - group * plan.members,
+            team.warp & ((1U << plan.warps_along_log) - 1),
+            team.warp >> plan.warps_along_log,
+            bf_log2(lanes.batch(!ALONG) * blockDim.x / BF_WARP) - plan.warps_along_log,
+            steps,
+            steps ? steps + plan.lag : 0,
+            plan.span,
+            plan.lag ? bf_arrived(team.stamp) : 0};
 }
 
 // Groups take panels in turn, so that neighbouring panels are read at about the same time. A step that the

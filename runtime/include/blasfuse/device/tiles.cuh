@@ -141,6 +141,37 @@ BF_FUNCTION void bf_store_runs(const bf_tile<Lanes> &tile, const T *values, int 
         *bf_run_at(tile, row, matrix, leading, j) = bf_run_from<Lanes::RUN>(values + k * Lanes::ROWS + row);
 }
 
+// Without runs, few lanes down would each store a part of a sector. So they first trade rows for columns with
+// the lanes beside them.
+template <class Lanes> BF_FUNCTION bool bf_can_trade_rows(const bf_tile<Lanes> &tile) {
+    return !tile.lanes.in_runs && tile.lanes.count(1) >= Lanes::ROWS;
+}
+
+// For a whole warp: stores column `k` of each tile.
+template <class Lanes, class T>
+BF_FUNCTION void bf_store_traded(const bf_tile<Lanes> &tile, const T *values, int k, T *matrix,
+                                 long long leading) {
+    constexpr int ROWS = Lanes::ROWS;
+    const unsigned side = tile.lanes.number(1) % ROWS;
+    T own[ROWS];
+    bf_unpack(bf_run_from<ROWS>(values + k * ROWS), own);
+    BF_UNROLL
+    for (int bit = 1; bit < ROWS; bit *= 2) {
+        BF_UNROLL
+        for (int pair = 0; pair < ROWS / 2; pair++) {
+            T &low = own[pair + (pair & -bit)], &high = own[pair + (pair & -bit) + bit];
+            const T taken = bf_shuffle_xor(side & bit ? low : high, bit << tile.lanes.down_log);
+            low = side & bit ? taken : low;
+            high = side & bit ? high : taken;
+        }
+    }
+    const unsigned i = bf_row_of(tile, 0) + side * tile.lanes.count(0), first = bf_column_of(tile, k) - side;
+    BF_UNROLL
+    for (int other = 0; other < ROWS; other++)
+        if (bf_has_row(tile, i) && bf_has_column(tile, first + other))
+            matrix[i + leading * (first + other)] = own[other];
+}
+
 // ---- Sums over one axis of a batch
 
 // Calls take(offset, sum) in one lane for each line of the batch.
