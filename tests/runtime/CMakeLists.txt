@@ -5,6 +5,7 @@ foreach(name test_emulator_api test_emulator_threads test_plan_call test_plan_cr
              test_plan_turns test_region)
   blasfuse_add_unit_test(${name} runtime_test_support)
 endforeach()
+blasfuse_add_unit_test(test_tiling runtime_test_support blasfuse_data)
 target_sources(test_emulator_threads PRIVATE thread_kernels.cpp)
 
 add_library(sparse_test_support STATIC sparse_support.c)
