@@ -9,6 +9,7 @@ typedef struct TaskBuilder {
     Schedule *schedule;
     const Liveness *liveness;
     Arena *arena;
+    GHashTable *never_read;
 } TaskBuilder;
 
 static Task *add_task(const TaskBuilder *builder, GPtrArray *tasks, Task prototype) {
@@ -161,19 +162,17 @@ static int record_bytes(const GPtrArray *reductions) {
     return bytes;
 }
 
-static bool is_never_read(const Node *array) {
-    if (!node_is_map(array, OP_COPY) || array->use_count != 1)
-        return false;
-    guint slot = 0;
-    FOR_EACH (Node, loop, array->region->nodes)
-        if (loop->kind == NODE_LOOP && g_ptr_array_find(loop->initial, array, &slot))
-            return ((Node *)loop->carried->pdata[slot])->starts_unset;
-    return false;
+/* The arrays that only give a loop's unset array its shape. */
+static void note_never_read(const TaskBuilder *builder, const Node *loop) {
+    FOR_EACH (Node, array, loop->initial)
+        if (node_is_map(array, OP_COPY) && array->use_count == 1 && array->region == loop->region &&
+            ((Node *)loop->carried->pdata[array_at])->starts_unset)
+            g_hash_table_add(builder->never_read, array);
 }
 
-static bool is_needless(const Sweep *sweep) {
+static bool is_needless(const TaskBuilder *builder, const Sweep *sweep) {
     FOR_EACH (Node, root, sweep->roots)
-        if (!is_never_read(root))
+        if (!g_hash_table_contains(builder->never_read, root))
             return false;
     return true;
 }
@@ -181,7 +180,7 @@ static bool is_needless(const Sweep *sweep) {
 static void add_phase(TaskBuilder *builder, GPtrArray *tasks, const Step *phase) {
     GPtrArray *reductions = arena_list(builder->arena);
     FOR_EACH (Sweep, sweep, phase->sweeps) {
-        if (is_needless(sweep))
+        if (is_needless(builder, sweep))
             continue;
         add_sweep(builder, tasks, sweep);
         FOR_EACH (Node, root, sweep->roots) {
@@ -202,6 +201,9 @@ static void add_phase(TaskBuilder *builder, GPtrArray *tasks, const Step *phase)
 static GPtrArray *tasks_of_sequence(TaskBuilder *builder, const Sequence *sequence) {
     const Liveness *liveness = builder->liveness;
     GPtrArray *tasks = arena_list(builder->arena);
+    FOR_EACH (Step, step, sequence->steps)
+        if (step->kind != STEP_PHASE && step->node->kind == NODE_LOOP)
+            note_never_read(builder, step->node);
     FOR_EACH (Step, step, sequence->steps) {
         if (step->kind == STEP_PHASE) {
             add_phase(builder, tasks, step);
@@ -227,7 +229,7 @@ static GPtrArray *tasks_of_sequence(TaskBuilder *builder, const Sequence *sequen
 
 void tasks_build(Schedule *schedule, const Liveness *liveness) {
     Arena *arena = schedule->graph->arena;
-    TaskBuilder builder = {schedule, liveness, arena};
+    TaskBuilder builder = {schedule, liveness, arena, arena_table(arena, NULL, NULL)};
     schedule->tasks = tasks_of_sequence(&builder, schedule->fusion->top);
     FOR_EACH (Node, output, schedule->graph->run->results)
         if (!node_is_array(output)) {

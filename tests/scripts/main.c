@@ -69,7 +69,8 @@ int main(int count G_GNUC_UNUSED, char **words) {
     Share share = {.count = 1};
     const GOptionEntry options[] = {
         {"data", 0, 0, G_OPTION_ARG_FILENAME, &data_folder, "The folder that holds matrices/", "FOLDER"},
-        {"small", 0, 0, G_OPTION_ARG_NONE, &small_only, "Leave out the #device> and #gpu> calls", NULL},
+        {"small", 0, 0, G_OPTION_ARG_NONE, &small_only, "Make each call once, but for #device> and #gpu>",
+         NULL},
         {"shares", 0, 0, G_OPTION_ARG_INT, &share.count, "Deal the builds out to so many runs", "COUNT"},
         {"share", 0, 0, G_OPTION_ARG_INT, &share.own, "Which of those this is, from 0", "NUMBER"},
         {0},

@@ -93,12 +93,22 @@ static DenseArray **run_on_device(Variant *variant, Arena *arena, const Call *ca
     return results;
 }
 
+static bool is_small(const Call *call) {
+    return call->marker[0] == '>';
+}
+
+static bool has_small_calls(const GPtrArray *calls) {
+    FOR_EACH (Call, call, calls)
+        if (is_small(call))
+            return true;
+    return false;
+}
+
 static bool applies(const Variant *variant, const Call *call) {
-    const bool is_small = call->marker[0] == '>';
     if (!variant->library)
-        return is_small && !g_str_equal(call->expected, "as the reference");
+        return is_small(call) && !g_str_equal(call->expected, "as the reference");
     if (variant->file->small_only)
-        return is_small;
+        return is_small(call);
     return !g_str_equal(call->marker, "gpu>") || device_kind(variant->file->harness->device) == DEVICE_GPU;
 }
 
@@ -143,7 +153,8 @@ static void check_variant(const CaseFile *file, const GPtrArray *calls, const ch
         return;
     options.compile.no_fuse = no_fuse;
     name = arena_printf(arena, "%s%s", file->label, name);
-    Variant variant = {.file = file, .name = name, .no_fuse = no_fuse, .repeats = options.repeats};
+    Variant variant = {
+        .file = file, .name = name, .no_fuse = no_fuse, .repeats = file->small_only ? 1 : options.repeats};
     variant.compilation = compile_script(arena, file->source, &options.compile, &error);
     if (variant.compilation && device)
         variant.library = device_load(arena, device, variant.compilation, &error);
@@ -165,6 +176,10 @@ void results_check(const CaseFile *file) {
     for (int no_fuse = 0; no_fuse < 2; no_fuse++) {
         if (file->share->dealt++ % MAX(file->share->count, 1) != file->share->own)
             continue;
+        if (file->small_only && !has_small_calls(calls)) {
+            harness_skip(file->harness, file->source->path, "it has no small calls");
+            continue;
+        }
         if (!no_fuse)
             check_variant(file, calls, "on the reference", NULL, false);
         if (device)
