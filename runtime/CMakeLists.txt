@@ -1,11 +1,11 @@
 set(runtime_headers ${CMAKE_CURRENT_SOURCE_DIR}/include)
 set(sparse_sources
-  choice.cu csr.cu diagonals.cu layout.cu memory.cu pattern.cu rounding.cu rows.cu sparse.cu symmetry.cu
-  update.cu)
+  choice.cu csr.cu diagonals.cu layout.cu memory.cu pattern.cu rounding.cu rows.cu sparse.cu survey.cu
+  symmetry.cu update.cu)
 list(TRANSFORM sparse_sources PREPEND sparse/)
 set(runtime_sources
   arguments.c call.c create.c describe.c formula.c operators.c region.c resident.c rounded.c status.c steps.c
-  storage.c team.c turns.c sparse/fields.c ${sparse_sources})
+  storage.c team.c tuning.c turns.c sparse/fields.c ${sparse_sources})
 list(TRANSFORM runtime_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # blasfuse_add_runtime(NAME SOURCE...) builds the runtime with the sources of one back end.

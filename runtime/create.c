@@ -2,6 +2,7 @@
 #include "loops.h"
 #include "sparse/sparse.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,7 +42,7 @@ static bf_status choose_teams(bf_plan *plan, cudaStream_t stream, bool *fits) {
                    ? bf_choose_resident_team(plan, i, stream)
                    : bf_choose_streaming_team(plan, i, is_first_step));
         *fits &= plan->teams[i].blocks > 0;
-        if (is_first_step && program->team == BF_TEAM_STREAMING)
+        if (*fits && is_first_step && program->team == BF_TEAM_STREAMING)
             bf_make_room_for_turns(plan, &plan->teams[i]);
     }
     return BF_OK;
@@ -175,7 +176,8 @@ static bf_status bind_layouts(bf_plan *plan, cudaStream_t stream) {
         const bf_layout_use *use = &plan->program->layouts.at[i];
         bf_matrix_argument *matrix = bf_plan_matrix(plan, use);
         const bf_layout *layout;
-        BF_TRY(bf_sparse_layout(plan->matrices[use->parameter], use->transposed, stream, &layout));
+        BF_TRY(bf_sparse_layout_of_kind(plan->matrices[use->parameter], use->transposed,
+                                        plan->settings[BF_SET_LAYOUT], stream, &layout));
         matrix->layout = *layout;
         if (use->rounded)
             plan->roundings[i] = bf_sparse_rounding(plan->matrices[use->parameter], layout);
@@ -207,13 +209,26 @@ static bool needs_graph(const bf_program *program) {
     return false;
 }
 
-/* Whatever it leaves behind on failure, bf_plan_destroy can free. */
-static bf_status build(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream, bool *fits) {
+static bf_status take_problem(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
     BF_TRY(bf_card_query(&plan->card));
     BF_TRY(bf_refuse_capture(stream));
     BF_TRY(allocate_tables(plan));
     BF_TRY(bf_formulas_evaluate(plan, arguments));
-    BF_TRY(bf_bind_creation(plan, arguments));
+    return bf_bind_creation(plan, arguments);
+}
+
+static bool can_have_layouts(const bf_plan *plan) {
+    for (int i = 0; i < plan->program->layouts.count && plan->settings[BF_SET_LAYOUT]; i++)
+        if (!bf_sparse_has_other_layouts(plan->matrices[plan->program->layouts.at[i].parameter]))
+            return false;
+    return true;
+}
+
+/* Whatever it leaves behind on failure, bf_plan_destroy can free. */
+static bf_status build(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream, bool *fits) {
+    BF_TRY(take_problem(plan, arguments, stream));
+    if (!can_have_layouts(plan))
+        return BF_OK;
     BF_TRY(bind_layouts(plan, stream));
     BF_TRY(bind_patterns(plan));
     BF_TRY(choose_teams(plan, stream, fits));
@@ -240,27 +255,60 @@ static bf_status build(bf_plan *plan, const bf_argument *arguments, cudaStream_t
     return bf_plan_take_failure(plan);
 }
 
-/* Leaves the result NULL if the program is not for a problem of this size. */
-static bf_status create(bf_plan **result, const bf_program *program, const bf_argument *arguments,
-                        cudaStream_t stream) {
-    if (!result)
-        return BF_REFUSE("the place for the plan is NULL");
-    if (program->alternative) {
-        BF_TRY(create(result, program->alternative, arguments, stream));
-        if (*result)
-            return BF_OK;
-    }
+static bf_plan *new_plan(const bf_program *program, const bf_decision *decision) {
+    static const int no_settings[BF_SETTING_COUNT];
     bf_plan *plan = calloc(1, sizeof *plan);
     if (!plan)
-        return out_of_host_memory();
+        return NULL;
     plan->program = program;
+    plan->decision = decision;
+    plan->settings = decision ? decision->settings : no_settings;
     atomic_flag_clear(&plan->busy);
+    return plan;
+}
+
+/* Leaves the result NULL if the program, or the decision, is not for this problem. */
+static bf_status create(bf_plan **result, const bf_program *program, const bf_decision *decision,
+                        const bf_argument *arguments, cudaStream_t stream) {
+    const int team = decision ? decision->settings[BF_SET_TEAM] : 0;
+    if (program->alternative && team != 1 + BF_TEAM_STREAMING)
+        BF_TRY(create(result, program->alternative, decision, arguments, stream));
+    if (*result || (program->team == BF_TEAM_STREAMING && team > 1 + BF_TEAM_STREAMING))
+        return BF_OK;
+    bf_plan *plan = new_plan(program, decision);
+    if (!plan)
+        return out_of_host_memory();
     bool fits = false;
     bf_status status = build(plan, arguments, stream, &fits);
     if (status == BF_OK && fits)
         *result = plan;
     else
         bf_plan_destroy(plan);
+    return status;
+}
+
+/* Whatever goes wrong with the choice, the default gets its turn; and fails too, if the caller is at fault.
+ */
+static bf_status create_tuned(bf_plan **result, const bf_program *program, const bf_argument *arguments,
+                              cudaStream_t stream) {
+    bf_plan *probe = new_plan(program, NULL);
+    if (!probe)
+        return out_of_host_memory();
+    const bf_decision *leaf = NULL;
+    if (take_problem(probe, arguments, stream) != BF_OK || bf_decide(probe, stream, &leaf) != BF_OK)
+        snprintf(probe->tuning, sizeof probe->tuning, "default, as the problem could not be measured");
+    if (leaf) {
+        const bf_program *chosen = program;
+        for (int i = 0; i < leaf->build; i++)
+            chosen = chosen->tuned;
+        create(result, chosen, leaf, arguments, stream);
+        snprintf(probe->tuning, sizeof probe->tuning,
+                 *result ? "%s" : "default, as %s does not fit this problem", leaf->words);
+    }
+    const bf_status status = *result ? BF_OK : create(result, program, NULL, arguments, stream);
+    if (*result)
+        memcpy((*result)->tuning, probe->tuning, sizeof probe->tuning);
+    bf_plan_destroy(probe);
     return status;
 }
 
@@ -273,7 +321,10 @@ bf_status bf_plan_create(bf_plan **plan, const bf_program *program, const bf_arg
         return bf_fail(BF_VERSION_MISMATCH,
                        "the code was generated for version %d of the runtime, and this is version %d",
                        program->abi_version, BF_ABI_VERSION);
-    return bf_blame(create(plan, program, arguments, stream), program->name, "_create");
+    const bf_status status = !plan                  ? BF_REFUSE("the place for the plan is NULL")
+                             : program->trees.count ? create_tuned(plan, program, arguments, stream)
+                                                    : create(plan, program, NULL, arguments, stream);
+    return bf_blame(status, program->name, "_create");
 }
 
 void bf_plan_destroy(bf_plan *plan) {

@@ -21,6 +21,9 @@ typedef struct bf_report {
 
 struct bf_plan {
     const bf_program *program;
+    const int *settings;         /* for each bf_setting */
+    const bf_decision *decision; /* that they come from, or NULL */
+    char tuning[640];            /* for bf_plan_tuning; it has room for the names of two cards */
     bf_card card;
     int64_t *values;        /* of each formula */
     bf_team *teams;         /* for each kernel */
@@ -58,6 +61,12 @@ static inline bf_matrix_argument *bf_plan_matrix(const bf_plan *plan, const bf_l
 
 static inline bf_place *bf_plan_near(const bf_plan *plan, const bf_near_use *use) {
     return (bf_place *)(plan->creation_arguments + use->offset);
+}
+
+/* The kind of team that is asked for. */
+static inline bf_team_kind bf_plan_wanted_team(const bf_plan *plan) {
+    return plan->settings[BF_SET_TEAM] ? (bf_team_kind)(plan->settings[BF_SET_TEAM] - 1)
+                                       : plan->program->team;
 }
 
 /* formula.c */
@@ -99,13 +108,23 @@ bf_status bf_fail_extern(const bf_plan *plan, const bf_extern_call *call, const 
 /* team.c and resident.c: each fills in plan->teams, and the places in shared memory. */
 
 bool bf_dense_sweeps_meet(const bf_plan *plan);
-bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_near);
+
+/* Leaves the team without blocks if the settings, which are for the first step, do not fit. */
+bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool is_first_step);
 
 /* Needs the teams. */
 void bf_plan_sweeps(bf_plan *plan);
 
 /* Leaves the team without blocks if the problem does not fit on chip. */
 bf_status bf_choose_resident_team(bf_plan *plan, int index, cudaStream_t stream);
+
+/* tuning.c: these two need the formulas' values and the arguments of creation. */
+
+bf_status bf_plan_feature(const bf_plan *plan, bf_feature feature, int parameter, cudaStream_t stream,
+                          double *value);
+
+/* Leaves `leaf` NULL if the program has no tree for the card, and plan->tuning says so if it has others. */
+bf_status bf_decide(bf_plan *plan, cudaStream_t stream, const bf_decision **leaf);
 
 /* turns.c */
 

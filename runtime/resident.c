@@ -123,7 +123,7 @@ static int largest_cluster_for(const bf_plan *plan, const bf_kernel *kernel, int
 
 /* How many blocks a team of this kind would have, or 0 if it is not for this problem. */
 static int blocks_for(const bf_plan *plan, bf_team_kind kind, int64_t work, int largest_cluster) {
-    bf_team_kind wanted = plan->program->team;
+    bf_team_kind wanted = bf_plan_wanted_team(plan);
     bool forced = wanted == kind;
     int grid = plan->card.can_cooperate ? plan->card.multiprocessors : 0;
     if (!forced && wanted != BF_TEAM_RESIDENT)
@@ -148,6 +148,8 @@ static bf_status choose(bf_plan *plan, int index, workload *work) {
     int threads, largest_cluster = 0;
     bool knows_clusters;
     BF_TRY(bf_kernel_admit(&plan->card, kernel, &threads, &knows_clusters));
+    if (plan->settings[BF_SET_BLOCK])
+        threads = bf_smaller(threads, plan->settings[BF_SET_BLOCK]);
     work->most_slices_a_block = BF_RESIDENT_ROUNDS * threads / BF_WARP;
     if (work->slices > work->most_slices_a_block * plan->card.multiprocessors)
         return BF_OK;
@@ -159,10 +161,12 @@ static bf_status choose(bf_plan *plan, int index, workload *work) {
     BF_TRY(measure_slices(plan, work));
     for (bf_team_kind kind = BF_TEAM_BLOCK; kind <= BF_TEAM_GRID; kind++) {
         int most_blocks = blocks_for(plan, kind, work->total, largest_cluster);
+        if (plan->settings[BF_SET_MOST_BLOCKS])
+            most_blocks = bf_smaller(most_blocks, plan->settings[BF_SET_MOST_BLOCKS]);
         if (most_blocks == 0 || work->slices > work->most_slices_a_block * most_blocks)
             continue;
         bf_team team = {.blocks = share_rows(work, most_blocks, plan->first_rows), .threads = threads};
-        team.threads = fewest_threads(plan, work, &team);
+        team.threads = plan->settings[BF_SET_BLOCK] ? threads : fewest_threads(plan, work, &team);
         team.is_cluster = kind == BF_TEAM_CLUSTER && team.blocks > 1;
         team.cooperative = kind == BF_TEAM_GRID && team.blocks > 1;
         if (share_memory(plan, &team)) {
@@ -185,7 +189,7 @@ bf_status bf_choose_resident_team(bf_plan *plan, int index, cudaStream_t stream)
         work.total += nonzeros_of(plan, use) *
                       (bf_plan_matrix(plan, use)->layout.diagonals.count ? WORK_ON_A_DIAGONAL : 1);
     }
-    if (program->team == BF_TEAM_RESIDENT &&
+    if (bf_plan_wanted_team(plan) == BF_TEAM_RESIDENT &&
         (work.total > (int64_t)plan->card.multiprocessors * MOST_WORK_IN_GRID || bf_would_spread(plan)))
         return BF_OK;
     bf_status status = choose(plan, index, &work);

@@ -51,6 +51,8 @@ static int64_t near_rounds(const bf_plan *plan, const bf_team *team, const bf_ne
 }
 
 static int near_percent(const bf_plan *plan) {
+    if (plan->settings[BF_SET_NEAR_PERCENT])
+        return plan->settings[BF_SET_NEAR_PERCENT];
     for (int i = 0; i < plan->program->layouts.count; i++)
         if (bf_plan_matrix(plan, &plan->program->layouts.at[i])->layout.long_rows.chunk_count > 0)
             return NEAR_PERCENT_WHEN_SCATTERED;
@@ -60,7 +62,8 @@ static int near_percent(const bf_plan *plan) {
 /* Each vector in turn gets room for as many rounds of rows as it has, or as are left. */
 static void keep_rows_near(bf_plan *plan, bf_team *team) {
     const bf_program *program = plan->program;
-    int64_t room = (int64_t)plan->card.shared_bytes * near_percent(plan) / 100 - team->shared_bytes;
+    const int64_t sharing = bf_divide_up(team->blocks, plan->card.multiprocessors);
+    int64_t room = plan->card.shared_bytes / sharing * near_percent(plan) / 100 - team->shared_bytes;
     for (int i = 0; i < program->near.count; i++) {
         int64_t round_bytes =
             bf_round_up(team->threads * (int64_t)bf_type_bytes(program->near.at[i].type), 16);
@@ -100,9 +103,10 @@ static int spread_block_size(const bf_card *card, int64_t wanted, int most) {
     return bf_smaller(threads, most);
 }
 
-static bf_team passing_team(const bf_card *card, int64_t useful_threads, int rounds, int most) {
+static bf_team passing_team(const bf_card *card, int64_t useful_threads, int rounds, int most, bool is_set) {
     const int64_t wanted = bf_larger(bf_divide_up(useful_threads, rounds), 1);
-    const int threads = spread_block_size(card, wanted, bf_smaller(most, LARGEST_PASSING_BLOCK));
+    const int threads =
+        is_set ? most : spread_block_size(card, wanted, bf_smaller(most, LARGEST_PASSING_BLOCK));
     return (bf_team){.blocks = bf_smaller(bf_divide_up(wanted, threads), BF_LARGEST_SIZE / threads),
                      .threads = threads};
 }
@@ -139,6 +143,8 @@ static bf_status choose_sharing_team(bf_plan *plan, const bf_kernel *kernel, int
                 warps,
                 bf_divide_up(bf_plan_matrix(plan, &plan->program->layouts.at[i])->layout.slices.longest,
                              BF_BATCH));
+    if (plan->settings[BF_SET_WARPS_A_SLICE])
+        warps = plan->settings[BF_SET_WARPS_A_SLICE];
     for (warps = bf_smaller(warps, most / BF_WARP); warps > 1 && slices > 0; warps--) {
         const bf_team shared = {slices, warps * BF_WARP, share_slices(plan, warps),
                                 .cooperative = meets && slices > 1};
@@ -154,25 +160,38 @@ static bf_status choose_sharing_team(bf_plan *plan, const bf_kernel *kernel, int
     return BF_OK;
 }
 
-bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_near) {
+/* With their shared memory, fewer blocks may fit at once than were asked for. */
+static bf_status drop_if_crowded(const bf_card *card, const bf_kernel *kernel, bf_team *team) {
+    int at_once;
+    BF_TRY(count_at_once(kernel, team, &at_once));
+    if (team->blocks > at_once * card->multiprocessors)
+        team->blocks = 0;
+    return BF_OK;
+}
+
+bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool is_first_step) {
+    const int set_block = is_first_step ? plan->settings[BF_SET_BLOCK] : 0;
+    const int set_at_once = is_first_step ? plan->settings[BF_SET_BLOCKS_A_MULTIPROCESSOR] : 0;
     const bf_card *card = &plan->card;
     const bf_kernel *kernel = &plan->program->kernels.at[index];
     bf_team *team = &plan->teams[index];
     int most;
     bool knows_clusters;
     BF_TRY(bf_kernel_admit(card, kernel, &most, &knows_clusters));
+    if (set_block)
+        most = bf_smaller(most, bf_larger(set_block, kernel->sweeps_matrices ? SMALLEST_SPREAD_BLOCK : 0));
     const int fixed_bytes = BF_SHARED_BYTES + kernel->shared_bytes;
     while (most > BF_WARP && fixed_bytes + kernel->shared_bytes_a_thread * most > card->shared_bytes)
         most /= 2;
     int64_t useful_threads = plan->values[kernel->useful_threads];
     if (kernel->rounds) {
-        *team = passing_team(card, useful_threads, kernel->rounds, most);
+        *team = passing_team(card, useful_threads, kernel->rounds, most, set_block);
         return BF_OK;
     }
-    if (kernel->sweeps_matrices)
+    if (kernel->sweeps_matrices && !set_block)
         most = spread_block_size(card, useful_threads / 2, most);
     bool meets = kernel->cooperative || (kernel->sweeps_matrices && bf_plan_launch_header(plan)->can_meet);
-    int least = kernel->sweeps_matrices ? most : BF_WARP;
+    int least = kernel->sweeps_matrices || set_block ? most : BF_WARP;
     for (int i = 0; i < plan->program->layouts.count && useful_threads > 0; i++) {
         int64_t chunks = bf_plan_matrix(plan, &plan->program->layouts.at[i])->layout.long_rows.chunk_count;
         useful_threads = bf_larger(useful_threads, chunks * BF_WARP);
@@ -182,7 +201,7 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_nea
         BF_TRY(choose_sharing_team(plan, kernel, most, meets, team));
     if (team->blocks)
         return BF_OK;
-    keeps_rows_near &= plan->program->near.count > 0;
+    const bool keeps_rows_near = is_first_step && plan->program->near.count > 0;
 
     /* One block has the cheapest barriers. */
     *team = (bf_team){
@@ -194,9 +213,9 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_nea
         BF_TRY(count_at_once(kernel, team, &at_once));
         if (at_once == 0)
             return bf_fail(BF_CUDA_ERROR, "a block of %s does not fit on this device", kernel->name);
-        team->blocks =
-            bf_smaller(bf_divide_up(useful_threads, team->threads),
-                       (keeps_rows_near || kernel->sweeps_matrices ? 1 : at_once) * card->multiprocessors);
+        const int wanted = set_at_once ? set_at_once : keeps_rows_near ? 1 : at_once;
+        team->blocks = bf_smaller(bf_divide_up(useful_threads, team->threads),
+                                  (kernel->sweeps_matrices ? 1 : wanted) * card->multiprocessors);
         team->cooperative = meets && team->blocks > 1;
     }
     team->shared_bytes += kernel->shared_bytes + kernel->shared_bytes_a_thread * team->threads;
@@ -205,7 +224,7 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool keeps_rows_nea
                        kernel->name);
     if (keeps_rows_near)
         keep_rows_near(plan, team);
-    return BF_OK;
+    return set_at_once ? drop_if_crowded(card, kernel, team) : BF_OK;
 }
 
 static bf_sweep_plan *sweep_plan(const bf_plan *plan, const bf_sweep_use *use) {

@@ -12,8 +12,16 @@ typedef struct Compiler {
     const CompileOptions *options;
     const Script *script;
     GString *dump;
+    GPtrArray *warnings;
     GError **error;
 } Compiler;
+
+typedef struct Build {
+    const Function *function;
+    const char *symbol; /* of the export */
+    const char *prefix; /* of this build's kernels and tables */
+    const Knobs *knobs;
+} Build;
 
 #define FAIL(compiler, ...)                                                                                  \
     (g_set_error((compiler)->error, SCRIPT_ERROR, SCRIPT_ERROR_PLAIN, __VA_ARGS__), NULL)
@@ -29,8 +37,8 @@ static bool is_sound(const Compiler *compiler, const char *stage, const char *pr
     return !problem;
 }
 
-static Export *compile_variant(const Compiler *compiler, const Function *function, const char *symbol,
-                               Aim aim) {
+static Export *compile_variant(const Compiler *compiler, Build build, Aim aim) {
+    const Function *function = build.function;
     Arena *arena = compiler->arena;
     const CompileOptions *options = compiler->options;
 
@@ -40,6 +48,7 @@ static Export *compile_variant(const Compiler *compiler, const Function *functio
     if (dumps(compiler, "check"))
         graph_dump(compiler->dump, graph);
 
+    graph->knobs = *build.knobs;
     optimize_graph(graph, aim);
     if (!is_sound(compiler, "graph", graph_verify(graph)))
         return NULL;
@@ -58,7 +67,8 @@ static Export *compile_variant(const Compiler *compiler, const Function *functio
     if (dumps(compiler, "schedule"))
         schedule_dump(compiler->dump, schedule);
 
-    const char *prefix = aim == AIM_RESIDENT ? arena_printf(arena, "%s_resident", symbol) : symbol;
+    const char *prefix =
+        aim == AIM_RESIDENT ? arena_printf(arena, "%s_resident", build.prefix) : build.prefix;
     const DeviceCode *code = lower_schedule(schedule, prefix);
     if (!is_sound(compiler, "lower", device_code_verify(code)))
         return NULL;
@@ -71,7 +81,7 @@ static Export *compile_variant(const Compiler *compiler, const Function *functio
         return NULL;
     }
     return ARENA_NEW(arena, Export, .symbol = prefix, .schedule = schedule, .code = code,
-                     .program = program_describe(code, symbol));
+                     .program = program_describe(code, build.symbol));
 }
 
 static bf_team_kind team_asked_for(const CompileOptions *options) {
@@ -82,22 +92,105 @@ static bf_team_kind team_asked_for(const CompileOptions *options) {
     return BF_TEAM_RESIDENT;
 }
 
-static Export *compile_export(const Compiler *compiler, const Function *function, const char *symbol) {
+static Export *compile_build(const Compiler *compiler, Build build) {
     const CompileOptions *options = compiler->options;
-    Export *export =
-        compile_variant(compiler, function, symbol, options->no_fuse ? AIM_UNFUSED : AIM_STREAMING);
+    Export *export = compile_variant(compiler, build, options->no_fuse ? AIM_UNFUSED : AIM_STREAMING);
     if (!export)
         return NULL;
     const bf_team_kind team = team_asked_for(options);
     if (team == BF_TEAM_STREAMING || !schedule_could_reside(export->schedule))
         return export;
-    Export *resident = compile_variant(compiler, function, symbol, AIM_RESIDENT);
+    Export *resident = compile_variant(compiler, build, AIM_RESIDENT);
     if (!resident)
         return NULL;
     resident->program->team = team;
     export->program->alternative = resident->program;
     export->resident = resident;
     return export;
+}
+
+/* Tuning: the profile's for the export, or one that always takes the knobs. */
+static GPtrArray *find_tunings(const Compiler *compiler, const Subject *subject, const GPtrArray *features) {
+    Arena *arena = compiler->arena;
+    const CompileOptions *options = compiler->options;
+    if (!options->profile) {
+        GPtrArray *tunings = arena_list(arena);
+        if (knobs_count(&options->knobs))
+            g_ptr_array_add(
+                tunings, ARENA_NEW(arena, Tuning, .tree = ARENA_NEW(arena, Tree, .knobs = options->knobs)));
+        return tunings;
+    }
+    const char *path = profile_path(options->profile);
+    const char *why_none = NULL;
+    GPtrArray *tunings = profile_find(options->profile, subject, &why_none);
+    if (why_none)
+        g_ptr_array_add(compiler->warnings,
+                        arena_printf(arena, "%s keeps its defaults, as its tuning in %s is %s; tune it again",
+                                     subject->export, path, why_none));
+    /* The command leaves out some parameters that a C caller has. */
+    FOR_EACH (Tuning, tuning, tunings)
+        if (!options->check.arguments && tree_unknown_feature(tuning->tree, features))
+            return FAIL(compiler, "the tree in %s tests '%s', which is no feature of %s", path,
+                        tree_unknown_feature(tuning->tree, features), subject->export);
+    return tunings;
+}
+
+/* The first build is the one that a plan falls back to. */
+static Export *compile_export(const Compiler *compiler, const Function *function, const Graph *script,
+                              const char *symbol) {
+    Arena *arena = compiler->arena;
+    const Subject subject = subject_of(arena, compiler->script, function, &compiler->options->check);
+    const GPtrArray *features = features_list(arena, script);
+    const GPtrArray *tunings = find_tunings(compiler, &subject, features);
+    if (!tunings)
+        return NULL;
+    Knobs first = knobs_of_build(&compiler->options->knobs);
+    g_autoptr(GPtrArray) builds = g_ptr_array_new();
+    g_ptr_array_add(builds, &first);
+    FOR_EACH (Tuning, tuning, tunings)
+        tree_add_builds(arena, tuning->tree, builds);
+    Export *export = compile_build(compiler, (Build){function, symbol, symbol, &first});
+    Export *last = export;
+    for (guint i = 1; last && i < builds->len; i++) {
+        Export *next =
+            compile_build(compiler, (Build){function, symbol, arena_printf(arena, "%s_tuned%u", symbol, i),
+                                            builds->pdata[i]});
+        last->tuned = next;
+        last->program->tuned = next ? next->program : NULL;
+        last = next;
+    }
+    if (!last)
+        return NULL;
+    tree_describe(arena, export->program, tunings, features, builds);
+    export->script = script;
+    export->function = function;
+    export->subject = subject;
+    return export;
+}
+
+GPtrArray *export_builds(Arena *arena, const Export *export) {
+    GPtrArray *builds = export->tuned ? export_builds(arena, export->tuned) : arena_list(arena);
+    if (export->resident)
+        g_ptr_array_add(builds, (Export *)export->resident);
+    g_ptr_array_add(builds, (Export *)export);
+    return builds;
+}
+
+/* Any export of the script will do, since --entry may leave out the ones that were tuned. */
+static bool profile_is_for_script(const Compiler *compiler, const Profile *profile) {
+    const GPtrArray *exports = script_exports(compiler->arena, compiler->script);
+    const GPtrArray *tuned = profile_exports(profile);
+    GString *names = arena_text(compiler->arena);
+    FOR_EACH (char, name, tuned) {
+        g_string_append_printf(names, "%s%s", name_at ? ", " : "", name);
+        FOR_EACH (Function, function, exports)
+            if (g_str_equal(function->name, name))
+                return true;
+    }
+    if (tuned->len)
+        (void)FAIL(compiler, "%s is for another script: it tunes %s, which %s does not export",
+                   profile_path(profile), names->str, compiler->script->main->source->path);
+    return tuned->len == 0;
 }
 
 static GPtrArray *choose_exports(const Compiler *compiler) {
@@ -155,11 +248,17 @@ static const Setting *first_unused(const GPtrArray *settings) {
 }
 
 Compilation *compile_script(Arena *arena, Source *source, const CompileOptions *options, GError **error) {
-    const Compiler compiler = {arena, options, script_load(arena, source, &options->search, error),
-                               arena_text(arena), error};
+    const Compiler compiler = {arena,
+                               options,
+                               script_load(arena, source, &options->search, error),
+                               arena_text(arena),
+                               arena_list(arena),
+                               error};
     const GPtrArray *functions = compiler.script ? choose_exports(&compiler) : NULL;
-    if (!functions)
+    if (!functions || (options->profile && !profile_is_for_script(&compiler, options->profile)))
         return NULL;
+    if (options->profile)
+        g_ptr_array_add(compiler.script->paths, (char *)profile_path(options->profile));
     if (dumps(&compiler, "parse"))
         module_dump(compiler.dump, compiler.script->main);
 
@@ -169,11 +268,10 @@ Compilation *compile_script(Arena *arena, Source *source, const CompileOptions *
     GPtrArray *exports = arena_list(arena);
     FOR_EACH (Function, function, functions) {
         const char *symbol = symbol_for(&compiler, function, functions->len == 1);
-        Export *export = symbol ? compile_export(&compiler, function, symbol) : NULL;
+        Export *export =
+            symbol ? compile_export(&compiler, function, scripts->pdata[function_at], symbol) : NULL;
         if (!export)
             return NULL;
-        export->script = scripts->pdata[function_at];
-        export->function = function;
         g_ptr_array_add(exports, export);
     }
     if (first_unused(options->check.defines))
@@ -190,6 +288,7 @@ Compilation *compile_script(Arena *arena, Source *source, const CompileOptions *
     const char *own_name =
         options->has_line_info ? arena_printf(arena, "%.*s.cu", (int)stem_length, script_name) : NULL;
     return ARENA_NEW(arena, Compilation, .exports = exports, .files_read = compiler.script->paths,
+                     .warnings = compiler.warnings,
                      .file_stem = arena_printf(arena, "%.*s", (int)stem_length, script_name),
                      .header = header_file_text(arena, script_name, exports),
                      .cuda = cuda_file_text(arena, script_name, exports, own_name),

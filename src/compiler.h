@@ -4,6 +4,7 @@
 
 #include "check/check.h"
 #include "syntax/parse.h"
+#include "tune/profile.h"
 
 typedef struct Schedule Schedule;
 typedef struct DeviceCode DeviceCode;
@@ -17,6 +18,8 @@ typedef struct CompileOptions {
     bool has_line_info;
     const char *schedule;   /* one of COMPILER_SCHEDULES, or NULL to let the plan choose */
     const char *dump_stage; /* one of COMPILER_STAGES, or NULL */
+    Knobs knobs;            /* of the one variant to build, for any card */
+    const Profile *profile; /* or NULL; it is for the default's knobs */
 } CompileOptions;
 
 /* In the order of bf_team_kind. */
@@ -31,12 +34,18 @@ typedef struct Export {
     const DeviceCode *code;
     bf_program *program; /* without the kernels' functions; their names are `extern "C"` in `cuda` */
     const struct Export *resident; /* the same for problems that fit on chip, or NULL; it has no `script` */
+    const struct Export *tuned;    /* as bf_program.tuned; nor has this */
+    Subject subject;               /* set where `script` is */
 } Export;
+
+/* Export: every program that goes with this one, each after those that it points to. */
+GPtrArray *export_builds(Arena *arena, const Export *export);
 
 typedef struct Compilation {
     GPtrArray *exports;    /* Export */
     const char *file_stem; /* the files are <file_stem>.h and <file_stem>.cu */
-    GPtrArray *files_read; /* the paths of the script, its imports and the library */
+    GPtrArray *files_read; /* the paths of the script, its imports, the library and the profile */
+    GPtrArray *warnings;   /* strings */
     const char *header;
     const char *cuda; /* under NVRTC it needs no file but <blasfuse/device.cuh> and what that includes */
     const char *dump; /* of options.dump_stage */

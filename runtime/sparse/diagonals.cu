@@ -141,6 +141,18 @@ template <class T> void list_entries(const Layout &layout, TransposedEntries ent
     });
 }
 
+template <class T>
+void measure_entries(bf_diagonals diagonals, Offset rows, int *lengths, Offset *bandwidth,
+                     cudaStream_t stream) {
+    for_each(stream, rows, [=] BF_DEVICE(Offset row) {
+        for (int diagonal = 0; diagonal < diagonals.count; diagonal++)
+            if (!is_absent(value_on<T>(diagonals, diagonal, row))) {
+                lengths[row]++;
+                keep_most(bandwidth, larger(diagonals.offset[diagonal], -diagonals.offset[diagonal]));
+            }
+    });
+}
+
 } // namespace
 
 void build_diagonals(Layout &layout, const DiagonalChoice &choice, const Csr &csr, Job &job) {
@@ -171,6 +183,13 @@ Csr remainder_of_diagonals(const Layout &layout, const Csr &csr, Job &job) {
 void transpose_diagonals(const Layout &layout, TransposedEntries entries, cudaStream_t stream) {
     with_value_type(layout.shape.type,
                     [&](auto zero) { list_entries<decltype(zero)>(layout, entries, stream); });
+}
+
+void measure_diagonals(const Layout &layout, int *lengths, Offset *bandwidth, cudaStream_t stream) {
+    with_value_type(layout.shape.type, [&](auto zero) {
+        measure_entries<decltype(zero)>(layout.arrays.diagonals, layout.shape.rows, lengths, bandwidth,
+                                        stream);
+    });
 }
 
 } // namespace blasfuse

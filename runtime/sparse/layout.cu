@@ -55,15 +55,26 @@ std::optional<Layout> try_diagonals(const Csr &csr, Job &job) {
     return layout;
 }
 
-Csr transposed_csr(const Layout &source, Job &job) {
+void swap_rows_and_columns(Offset *keys, Offset count, bf_sparse_shape shape, cudaStream_t stream) {
+    for_each(stream, count, [=] BF_DEVICE(Offset i) {
+        Offset column = keys[i] >> 32;
+        keys[i] = column < shape.cols ? entry_key(keys[i] & INT_MAX, column) : entry_key(shape.rows, 0);
+    });
+}
+
+Csr csr_of(const Layout &source, bool transposed, Job &job) {
     Scratch scratch;
+    bf_sparse_shape shape = source.shape;
     Offset places = source.rows.slot_count + source.shape.rows * source.arrays.diagonals.count;
     TransposedEntries entries{scratch.take<Offset>(places),
                               job.take_slots(places, source.shape.type, scratch)};
     transpose_rows(source, entries, job.stream);
     transpose_diagonals(source, entries, job.stream);
-    return csr_from_entries({source.shape.cols, source.shape.rows, source.shape.type}, entries.keys,
-                            entries.slots.as_entries(places), job);
+    if (transposed)
+        std::swap(shape.rows, shape.cols);
+    else
+        swap_rows_and_columns(entries.keys, places, shape, job.stream);
+    return csr_from_entries(shape, entries.keys, entries.slots.as_entries(places), job);
 }
 
 template <size_t capacity, class... Arguments>
@@ -87,7 +98,22 @@ Layout build_layout(const Csr &csr, Job &job) {
 }
 
 Layout build_transpose(const Layout &source, Job &job) {
-    return build_layout(transposed_csr(source, job), job);
+    return build_layout(csr_of(source, true, job), job);
+}
+
+Layout build_copy(const Layout &source, Job &job) {
+    Layout copy = build_layout(csr_of(source, false, job), job);
+    copy.reason = "The plan's tuning asked for this layout";
+    return copy;
+}
+
+bool is_of_kind(const Layout &layout, bf_layout_kind kind) {
+    switch (kind) {
+    case BF_LAYOUT_SLICES: return layout.slice_entries == layout.entries;
+    case BF_LAYOUT_DIAGONALS: return layout.diagonal_entries > 0;
+    case BF_LAYOUT_LONG_ROWS: return layout.slice_entries + layout.diagonal_entries == 0;
+    default: return true;
+    }
 }
 
 bool is_mirrored(const Layout &layout) {

@@ -44,10 +44,14 @@ struct TransposedEntries {
     }
 };
 
-// layout.cu. Both wait for their work.
+// layout.cu. These three wait for their work.
 
 Layout build_layout(const Csr &csr, Job &job);
 Layout build_transpose(const Layout &source, Job &job);
+Layout build_copy(const Layout &source, Job &job);
+
+// Whether forcing that kind would change nothing of note.
+bool is_of_kind(const Layout &layout, bf_layout_kind kind);
 
 // Whether the way it is stored proves it symmetric.
 bool is_mirrored(const Layout &layout);
@@ -58,6 +62,15 @@ void describe_layout(const Layout &layout, bf_sparse_description &description);
 // rounding.cu
 
 bf_rounding rounding_of(const Layout &layout);
+
+// survey.cu
+
+struct Structure {
+    Offset longest_row, bandwidth;
+    Offset distance_from_mean; // of the rows' lengths, added up
+};
+
+Structure survey_structure(const Layout &layout, cudaStream_t stream);
 
 // choice.cu
 
@@ -88,10 +101,16 @@ Csr remainder_of_diagonals(const Layout &layout, const Csr &csr, Job &job);
 // Fills rows * diagonals.count places, after those that transpose_rows fills.
 void transpose_diagonals(const Layout &layout, TransposedEntries entries, cudaStream_t stream);
 
+// Adds its entries there to each row's length, and raises the bandwidth to theirs.
+void measure_diagonals(const Layout &layout, int *lengths, Offset *bandwidth, cudaStream_t stream);
+
 // rows.cu
 
 bool is_small(const Csr &csr, const Job &job);
 void build_rows(Layout &layout, const Csr &csr, Job &job);
+
+// As measure_diagonals.
+void measure_rows(const Layout &layout, int *lengths, Offset *bandwidth, cudaStream_t stream);
 
 // Fills the first rows.slot_count places.
 void transpose_rows(const Layout &layout, TransposedEntries entries, cudaStream_t stream);

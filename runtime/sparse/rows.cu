@@ -412,6 +412,24 @@ void build_rows(Layout &layout, const Csr &csr, Job &job) {
                     [&](auto zero) { copy_entries<decltype(zero)>(layout, csr, arrays, job.stream); });
 }
 
+void measure_rows(const Layout &layout, int *lengths, Offset *bandwidth, cudaStream_t stream) {
+    bf_slices slices = layout.arrays.slices;
+    bf_long_rows long_rows = layout.arrays.long_rows;
+    for_each(stream, layout.shape.rows, [=] BF_DEVICE(Offset row) {
+        lengths[row] += slices.length[row] != BF_LONG_ROW
+                            ? slices.length[row]
+                            : long_rows.chunk_start[long_rows.first_chunk[row + 1]] -
+                                  long_rows.chunk_start[long_rows.first_chunk[row]];
+    });
+    for_each_slice_entry(layout, stream, [=] BF_DEVICE(const SliceEntry &entry) {
+        Offset column = bf_column_at(&slices, &entry.slice, entry.index) + entry.step % slices.run;
+        keep_most(bandwidth, larger(column - entry.row, entry.row - column));
+    });
+    for_each_long_entry(layout, stream, [=] BF_DEVICE(int row, Offset, Offset place) {
+        keep_most(bandwidth, larger(long_rows.column[place] - row, row - long_rows.column[place]));
+    });
+}
+
 void transpose_rows(const Layout &layout, TransposedEntries entries, cudaStream_t stream) {
     with_value_type(layout.shape.type,
                     [&](auto zero) { list_entries<decltype(zero)>(layout, entries, stream); });

@@ -4,6 +4,7 @@
 #include "update.cuh"
 
 #include <atomic>
+#include <map>
 #include <mutex>
 
 using namespace blasfuse;
@@ -14,9 +15,12 @@ struct bf_sparse {
     unsigned flags = 0;
     int64_t given_nonzeros = 0;
     Layout layout;
-    Pattern pattern;                  // if it was asked for
-    mutable std::mutex lock;          // guards the transpose, and what the updater holds
-    std::optional<Layout> transpose;  // once a plan has asked for it, unless the matrix is its own
+    Pattern pattern;                 // if it was asked for
+    mutable std::mutex lock;         // guards the next three, and what the updater holds
+    std::optional<Layout> transpose; // once a plan has asked for it, unless the matrix is its own
+    // For tuned plans: of those two, in another kind; or none, where trying gave no diagonals.
+    std::map<std::pair<const Layout *, bf_layout_kind>, std::optional<Layout>> copies;
+    std::optional<Structure> structure;
     std::unique_ptr<Updater> updater; // if values may change
 };
 
@@ -69,6 +73,50 @@ const Layout &transpose_of(bf_sparse &matrix, cudaStream_t stream) {
     return *matrix.transpose;
 }
 
+const Layout &layout_of_kind(bf_sparse &matrix, const Layout &own, bf_layout_kind kind, cudaStream_t stream) {
+    if (is_of_kind(own, kind))
+        return own;
+    std::lock_guard guard(matrix.lock);
+    auto found = matrix.copies.find({&own, kind});
+    if (found == matrix.copies.end()) {
+        Job job(matrix.flags | BF_FORCE_SLICES << (kind - BF_LAYOUT_SLICES), own.shape.rows, stream);
+        std::optional<Layout> copy = build_copy(own, job);
+        if (kind == BF_LAYOUT_DIAGONALS && !is_of_kind(*copy, kind))
+            copy.reset();
+        found = matrix.copies.emplace(std::pair(&own, kind), std::move(copy)).first;
+    }
+    return found->second ? *found->second : own;
+}
+
+const Layout &owner_of(const bf_sparse &matrix, const bf_layout *arrays) {
+    std::lock_guard guard(matrix.lock);
+    for (const auto &[key, copy] : matrix.copies)
+        if (copy && arrays == &copy->arrays)
+            return *copy;
+    return arrays == &matrix.layout.arrays ? matrix.layout : *matrix.transpose;
+}
+
+const Structure &structure_of(bf_sparse &matrix, cudaStream_t stream) {
+    std::lock_guard guard(matrix.lock);
+    if (!matrix.structure)
+        matrix.structure = survey_structure(matrix.layout, stream);
+    return *matrix.structure;
+}
+
+double feature_of(bf_sparse &matrix, bf_feature feature, cudaStream_t stream) {
+    const Layout &layout = matrix.layout;
+    const double entries = larger(layout.entries, 1);
+    switch (feature) {
+    case BF_FEATURE_ROW_LENGTH: return double(layout.entries) / larger(layout.shape.rows, 1);
+    case BF_FEATURE_LONGEST_ROW: return structure_of(matrix, stream).longest_row;
+    case BF_FEATURE_ROW_SPREAD: return structure_of(matrix, stream).distance_from_mean / entries;
+    case BF_FEATURE_BANDWIDTH: return structure_of(matrix, stream).bandwidth;
+    case BF_FEATURE_ON_DIAGONALS: return layout.diagonal_entries / entries;
+    case BF_FEATURE_RUN: return layout.arrays.slices.run;
+    default: return layout.entries;
+    }
+}
+
 bf_status update(bf_sparse *matrix, const void *values, cudaStream_t stream) {
     if (!matrix)
         return BF_REFUSE("the matrix is NULL");
@@ -104,6 +152,8 @@ bf_status describe(const bf_sparse *matrix, bf_sparse_description *description) 
     description->device_bytes = matrix->layout.bytes() + matrix->pattern.storage.bytes() +
                                 (matrix->transpose ? matrix->transpose->bytes() : 0) +
                                 (matrix->updater ? matrix->updater->storage.bytes() : 0);
+    for (const auto &[key, copy] : matrix->copies)
+        description->device_bytes += copy ? copy->bytes() : 0;
     return BF_OK;
 }
 
@@ -147,7 +197,28 @@ const bf_matrix_state *bf_sparse_state(const bf_sparse *matrix) {
 
 bf_status bf_sparse_layout(bf_sparse *matrix, bool transposed, cudaStream_t stream,
                            const bf_layout **layout) {
-    return guarded([&] { *layout = &(transposed ? transpose_of(*matrix, stream) : matrix->layout).arrays; });
+    return bf_sparse_layout_of_kind(matrix, transposed, BF_LAYOUT_OWN, stream, layout);
+}
+
+bool bf_sparse_has_other_layouts(const bf_sparse *matrix) {
+    return !(matrix->flags & (BF_VALUES_CHANGE | BF_FORCE_SLICES | BF_FORCE_DIAGONALS | BF_FORCE_LONG_ROWS));
+}
+
+bf_status bf_sparse_layout_of_kind(bf_sparse *matrix, bool transposed, bf_layout_kind kind,
+                                   cudaStream_t stream, const bf_layout **layout) {
+    return guarded([&] {
+        const Layout &own = transposed ? transpose_of(*matrix, stream) : matrix->layout;
+        *layout = &layout_of_kind(*matrix, own, kind, stream).arrays;
+    });
+}
+
+void bf_sparse_describe_layout(const bf_sparse *matrix, const bf_layout *layout,
+                               bf_sparse_description *description) {
+    describe_layout(owner_of(*matrix, layout), *description);
+}
+
+bf_status bf_sparse_feature(bf_sparse *matrix, bf_feature feature, cudaStream_t stream, double *value) {
+    return guarded([&] { *value = feature_of(*matrix, feature, stream); });
 }
 
 const bf_pattern *bf_sparse_pattern(const bf_sparse *matrix, bool transposed) {
@@ -157,7 +228,7 @@ const bf_pattern *bf_sparse_pattern(const bf_sparse *matrix, bool transposed) {
 }
 
 bf_rounding bf_sparse_rounding(const bf_sparse *matrix, const bf_layout *layout) {
-    return rounding_of(layout == &matrix->layout.arrays ? matrix->layout : *matrix->transpose);
+    return rounding_of(owner_of(*matrix, layout));
 }
 
 bf_sparse *bf_sparse_retain(bf_sparse *matrix) {

@@ -4,6 +4,7 @@
 
 #include "../storage.h"
 #include <blasfuse/layout.h>
+#include <blasfuse/tuning.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,7 +36,22 @@ bf_sparse *bf_sparse_retain(bf_sparse *matrix);
    stream. The first request for the transpose builds it, on `stream`. */
 bf_status bf_sparse_layout(bf_sparse *matrix, bool transposed, cudaStream_t stream, const bf_layout **layout);
 
-/* Likewise; NULL unless it was created with BF_KEEP_PATTERN. */
+/* Not if its creator forced a layout, or if its values may change: updates reach only its own. */
+bool bf_sparse_has_other_layouts(const bf_sparse *matrix);
+
+/* As bf_sparse_layout. Where the matrix's own is not of that kind, the first request builds a copy that is,
+   as far as one can be. Other plans keep the layouts that they have. */
+bf_status bf_sparse_layout_of_kind(bf_sparse *matrix, bool transposed, bf_layout_kind kind,
+                                   cudaStream_t stream, const bf_layout **layout);
+
+/* All but device_bytes, for a layout that the matrix has given out. */
+void bf_sparse_describe_layout(const bf_sparse *matrix, const bf_layout *layout,
+                               bf_sparse_description *description);
+
+/* One of a matrix. The first request for some surveys it, on `stream`. */
+bf_status bf_sparse_feature(bf_sparse *matrix, bf_feature feature, cudaStream_t stream, double *value);
+
+/* As bf_sparse_layout; NULL unless it was created with BF_KEEP_PATTERN. */
 const bf_pattern *bf_sparse_pattern(const bf_sparse *matrix, bool transposed);
 
 /* The two arrays that hold a layout's values, with room for them in single precision. */

@@ -215,10 +215,19 @@ static Value add_where(Checker *checker, Location location, Value sum, Node *cou
     return sum.node ? elementwise(checker, location, "*", OP_ADD, (Value[]){sum, term}) : term;
 }
 
+static void note_grid(Graph *graph, const Stencil *stencil) {
+    if (stencil->pinned || graph->grid_strides[0])
+        return;
+    for (int axis = 1; axis < stencil->axis_count; axis++)
+        graph->grid_strides[axis - 1] =
+            stencil->axes[axis].stride->is_size ? stencil->axes[axis].stride : NULL;
+}
+
 Value stencil_apply(Checker *checker, Location location, const Stencil *stencil, bool transposed,
                     Value vector) {
     Builder *builder = &checker->builder;
     const int sign = transposed ? -1 : 1;
+    note_grid(builder->graph, stencil);
     Value sum = {0};
     FOR_EACH (Point, point, stencil->points) {
         check_count_step(checker, location);

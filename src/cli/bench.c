@@ -44,9 +44,12 @@ static DenseArray **measure(const Job *job, int divisor, double *seconds, const 
     if (choices)
         *choices = job_plan_choices(job, plan);
     const double count = divisor < 0 ? 1 : (double)dense_get(results[divisor], 0);
-    const bool timed =
-        count > 0 ? device_time(plan, job->arguments, seconds, error)
-                  : BAD_INPUT(error, "--per: cannot divide by %s, which is %g", job->options->per, count);
+    if (!(count > 0)) {
+        (void)BAD_INPUT(error, "--per: cannot divide by %s, which is %g", job->options->per, count);
+        return NULL;
+    }
+    const DeviceCall *call = device_stage_call(scratch, plan, job->arguments, error);
+    const bool timed = call && device_time(plan, call, CARE_FULL, seconds, error);
     *seconds /= count;
     return timed ? results : NULL;
 }

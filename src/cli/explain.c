@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 static bool leaves_a_choice(const Export *export) {
-    return export->resident || export->program->layouts.count > 0;
+    return export->resident || export->program->layouts.count > 0 || export->program->trees.count > 0;
 }
 
 /* The first export that needs `library` loads it. */
@@ -33,7 +33,8 @@ static Report *explain_export(Job *job, DeviceLibrary **library, const Export *e
     if (failure)
         fprintf(stderr, "blasfuse: cannot tell what a plan for %s would choose: %s\n", export->symbol,
                 failure->message);
-    return report_build(job->arena, export, unfused, job_problem(job, choices), choices);
+    return report_build(job->arena, build_taken(export, choices), unfused, job_problem(job, choices),
+                        choices);
 }
 
 /* Without fusion a script may need more arrays than a kernel can be given; then there is no comparison. */

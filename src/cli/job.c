@@ -2,6 +2,7 @@
 
 #include "cli/value.h"
 #include "data/file.h"
+#include "data/progress.h"
 #include "support/spelling.h"
 
 #include <stdio.h>
@@ -35,17 +36,30 @@ static Source *read_script(const Job *job, const SearchPath *search, GError **er
     return source;
 }
 
-bool job_compile(Job *job, bool no_fuse, GError **error) {
+CompileOptions job_compile_options(const Job *job, Arena *arena) {
     CompileOptions options = job->options->compile;
-    options.no_fuse = no_fuse;
-    options.search.library_folder = arena_printf(job->arena, "%s/share/blasfuse/blas_lib", job->prefix);
-    if (!job->source)
-        job->source = read_script(job, &options.search, error);
-    job->compilation = job->source ? compile_script(job->arena, job->source, &options, error) : NULL;
-    return job->compilation != NULL;
+    options.search.library_folder = arena_printf(arena, "%s/share/blasfuse/blas_lib", job->prefix);
+    return options;
 }
 
-bool job_prepare(Job *job, Missing missing, GError **error) {
+bool job_compile(Job *job, bool no_fuse, GError **error) {
+    CompileOptions options = job_compile_options(job, job->arena);
+    options.no_fuse = no_fuse;
+    options.knobs = no_fuse ? (Knobs){0} : options.knobs;
+    if (!job->source)
+        job->source = read_script(job, &options.search, error);
+    const char *profile_path = no_fuse ? NULL : job->options->profile_path;
+    if (!job->source || (profile_path && !(options.profile = profile_read(job->arena, profile_path, error))))
+        return false;
+    job->compilation = compile_script(job->arena, job->source, &options, error);
+    if (!job->compilation)
+        return false;
+    FOR_EACH (char, warning, job->compilation->warnings)
+        fprintf(stderr, "blasfuse: warning: %s\n", warning);
+    return true;
+}
+
+bool job_compile_one(Job *job, GError **error) {
     if (!job_compile(job, job->options->compile.no_fuse, error))
         return false;
     const GPtrArray *exports = job->compilation->exports;
@@ -54,8 +68,13 @@ bool job_prepare(Job *job, Missing missing, GError **error) {
         g_string_append_printf(names, "%s%s", export_at ? ", " : "", export->script->name);
         job->graph = export->script;
     }
-    if (exports->len != 1)
-        return BAD_INPUT(error, "%s exports %s; pick one with --entry", job->source->path, names->str);
+    return exports->len == 1 ||
+           BAD_INPUT(error, "%s exports %s; pick one with --entry", job->source->path, names->str);
+}
+
+bool job_prepare(Job *job, Missing missing, GError **error) {
+    if (!job_compile_one(job, error))
+        return false;
     job->arguments =
         arguments_build(job->arena, job->graph, job->options->compile.check.arguments, missing, error);
     return job->arguments != NULL;
@@ -78,6 +97,7 @@ bool job_open_device(Job *job, GError **error) {
 }
 
 DeviceLibrary *job_load(const Job *job, Arena *arena, GError **error) {
+    SHOW_PROGRESS("building for %s", device_name(job->device));
     return device_load(arena, job->device, job->compilation, error);
 }
 

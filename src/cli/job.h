@@ -14,8 +14,8 @@ typedef struct Job {
 
     Source *source;                 /* from job_compile on */
     const Compilation *compilation; /* likewise */
-    const Graph *graph;             /* from job_prepare on */
-    const Argument *arguments;      /* likewise */
+    const Graph *graph;             /* from job_compile_one on */
+    const Argument *arguments;      /* from job_prepare on */
     Device *device;                 /* from job_open_device on */
 } Job;
 
@@ -25,10 +25,16 @@ bool command_run(Job *job, GError **error);
 bool command_check(Job *job, GError **error);
 bool command_bench(Job *job, GError **error);
 
+/* Without the profile. */
+CompileOptions job_compile_options(const Job *job, Arena *arena);
+
 /* Reads the script once, however often it is called. */
 bool job_compile(Job *job, bool no_fuse, GError **error);
 
-/* Compiles the one export that the options mean, and builds its arguments. */
+/* Compiles the one export that the options mean. */
+bool job_compile_one(Job *job, GError **error);
+
+/* That, and builds its arguments. */
 bool job_prepare(Job *job, Missing missing, GError **error);
 
 /* Says on stderr which one it is. */

@@ -16,28 +16,28 @@ typedef struct Command {
 
 static const Command COMMANDS[] = {
     {command_compile,
-     {"compile", OPTIONS_FILES, "Write a script's C header and CUDA source. Needs no GPU.",
+     {"compile", OPTIONS_FILES | OPTIONS_VARIANT, "Write a script's C header and CUDA source. Needs no GPU.",
       "  blasfuse compile pcg.blas -o gen/\n"
       "  blasfuse compile pcg.blas --type f32 --bind M='identity(n)' --name cg\n"
       "  blasfuse compile pcg.blas --dump fuse"}},
     {command_explain,
-     {"explain", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_FORMATS,
+     {"explain", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_VARIANT | OPTIONS_FORMATS,
       "Show the team, the layouts, what each phase fuses and moves, and why they are apart.",
       "  blasfuse explain pcg.blas\n"
       "  blasfuse explain pcg.blas A=lap3d:20"}},
     {command_run,
-     {"run", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_RESULTS,
+     {"run", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_VARIANT | OPTIONS_RESULTS,
       "Run an export, and print its scalar outputs.",
       "  blasfuse run pcg.blas A=my.mtx b=ones --save x=x.mtx\n"
       "  blasfuse run gmres A=convdiff3d:6 b=ones nh=1000 --plot hist=history.svg\n"
       "  blasfuse run pcg.blas 'A=[[4,1],[1,3]]' 'b=[1,2]' --print x --expect iters=2"}},
     {command_check,
-     {"check", OPTIONS_ARGUMENTS | OPTIONS_DEVICE,
+     {"check", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_VARIANT,
       "Compare the generated code with the reference interpreter, on random inputs where none are given.",
       "  blasfuse check pcg.blas A=lap2d:30\n"
       "  blasfuse check sequences.blas --entry gemver m=200 n=300 --type f32 --on emulator"}},
     {command_bench,
-     {"bench", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_PER,
+     {"bench", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_VARIANT | OPTIONS_PER,
       "Time a call, beside --no-fuse and the memory floor, on random inputs where none are given.",
       "  blasfuse bench sequences.blas --entry gemver m=16384 n=16384 --type f32\n"
       "  blasfuse bench pcg.blas A=lap3d:200 --per iters"}},

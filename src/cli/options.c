@@ -15,11 +15,20 @@ const char OPTIONS_VALUES_HELP[] =
     "  ones, zeros, random, rhs  rhs is the right-hand side that the benchmarks solve for\n"
     "  FAMILY:SIZE               lap2d, lap3d, diff3d, fem27, elast, mesh, graph or convdiff3d";
 
+const char *options_knobs_help(Arena *arena) {
+    GString *text = g_string_assign(arena_text(arena), "`tune` searches these knobs, and --knob sets them:");
+    for (int knob = 0; knob < KNOB_COUNT; knob++)
+        g_string_append_printf(text, "\n  %s = %s\n      %s", knob_info(knob)->name,
+                               knob_values_text(arena, knob), knob_info(knob)->meaning);
+    return text->str;
+}
+
 /* The options as they were typed. */
 typedef struct Typed {
     char *type, *entry, *name, *most_turns, *output_folder, *dump_stage, *place, *per, *schedule, *layout;
+    char *profile, *output_file, *budget, **knobs;
     char **defines, **bindings, **include_folders, **prints, **saves, **plots, **expectations, **operands;
-    gboolean no_fuse, line_info, no_cache, depfile, dot, json, help;
+    gboolean no_fuse, line_info, no_cache, depfile, dot, json, exhaustive, help;
 } Typed;
 
 /* GOption calls plain bytes a file name; as a string, they would have to fit the locale. */
@@ -39,6 +48,16 @@ static GPtrArray *list_entries(Arena *arena, OptionSet takes, Typed *typed) {
         {OPTIONS_FILES, FLAG("depfile", 0, depfile, "Also write SCRIPT.cu.d, for Make or Ninja")},
         {OPTIONS_FILES,
          ONCE("dump", 0, dump_stage, "STAGE", "Print the result of a stage, and write nothing")},
+        {OPTIONS_SEARCH, ONCE("output", 'o', output_file, "FILE",
+                              "The profile to write or add to; by default SCRIPT.tune.json, here")},
+        {OPTIONS_SEARCH,
+         ONCE("budget", 0, budget, "SECONDS", "Stop searching in time for this; by default 50")},
+        {OPTIONS_SEARCH,
+         FLAG("exhaustive", 0, exhaustive, "Try every variant, with no budget unless one is given")},
+        {OPTIONS_VARIANT,
+         ONCE("profile", 0, profile, "FILE", "Let plans choose by what `blasfuse tune` wrote")},
+        {OPTIONS_VARIANT,
+         MANY("knob", 0, knobs, "KNOB=VALUE", "Take one variant; `blasfuse tune --help` lists the knobs")},
         {OPTIONS_RESULTS, MANY("print", 0, prints, "NAME", "Print an array")},
         {OPTIONS_RESULTS, MANY("save", 0, saves, "NAME=FILE", "Write an output as a Matrix Market file")},
         {OPTIONS_RESULTS,
@@ -51,8 +70,9 @@ static GPtrArray *list_entries(Arena *arena, OptionSet takes, Typed *typed) {
         {OPTIONS_DEVICE,
          ONCE("on", 0, place, takes & OPTIONS_RESULTS ? "gpu|emulator|reference" : "gpu|emulator",
               "By default the GPU if there is one, else the emulator")},
-        {OPTIONS_DEVICE, ONCE("layout", 0, layout, "LAYOUT",
-                              "For tests: slices, diagonals or long-rows, wherever it applies")},
+        {OPTIONS_DEVICE | OPTIONS_VARIANT,
+         ONCE("layout", 0, layout, "LAYOUT",
+              "For tests: slices, diagonals or long-rows, wherever it applies")},
         {OPTIONS_DEVICE, FLAG("no-cache", 0, no_cache, "Build the code afresh, and do not keep it")},
         {0, ONCE("type", 0, type, "f32|f64|c32|c64", "The type of `scalar`; by default f64")},
         {0, MANY("define", 'D', defines, "NAME=VALUE", "Override a const")},
@@ -61,10 +81,10 @@ static GPtrArray *list_entries(Arena *arena, OptionSet takes, Typed *typed) {
         {0, MANY("include", 'I', include_folders, "DIR", "Look for imports there too")},
         {0, ONCE("entry", 0, entry, "NAME", "Take only this export")},
         {0, ONCE("name", 0, name, "NAME", "Rename the C symbols")},
-        {0, FLAG("no-fuse", 0, no_fuse, "Give each call a kernel of its own")},
+        {OPTIONS_VARIANT, FLAG("no-fuse", 0, no_fuse, "Give each call a kernel of its own")},
         {0, FLAG("line-info", 0, line_info, "Give kernels the script's line numbers, for a profiler")},
-        {0, ONCE("schedule", 0, schedule, "TEAM",
-                 "For tests: streaming, resident, block, cluster or grid, wherever it fits")},
+        {OPTIONS_VARIANT, ONCE("schedule", 0, schedule, "TEAM",
+                               "For tests: streaming, resident, block, cluster or grid, wherever it fits")},
         {0, ONCE("max-turns", 0, most_turns, "COUNT", "Fail a loop after this many turns; by default 1e8")},
         {0, FLAG("help", 'h', help, "Show this help")},
         {0, MANY(G_OPTION_REMAINING, 0, operands,
@@ -86,11 +106,13 @@ static void free_words(void *words) {
 }
 
 static void adopt_typed(Arena *arena, const Typed *typed) {
-    char *const texts[] = {typed->type,          typed->entry,      typed->name,  typed->most_turns,
-                           typed->output_folder, typed->dump_stage, typed->place, typed->per,
-                           typed->schedule,      typed->layout};
-    char **const lists[] = {typed->defines, typed->bindings, typed->include_folders, typed->prints,
-                            typed->saves,   typed->plots,    typed->expectations,    typed->operands};
+    char *const texts[] = {typed->type,          typed->entry,      typed->name,    typed->most_turns,
+                           typed->output_folder, typed->dump_stage, typed->place,   typed->per,
+                           typed->schedule,      typed->layout,     typed->profile, typed->output_file,
+                           typed->budget};
+    char **const lists[] = {typed->defines,      typed->bindings, typed->include_folders,
+                            typed->prints,       typed->saves,    typed->plots,
+                            typed->expectations, typed->operands, typed->knobs};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         arena_adopt(arena, texts[i], g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -124,17 +146,87 @@ static bool read_choice(const char *option, const char *text, const char *const 
     return !text || REFUSE(error, "%s takes one of %s, not '%s'", option, listed, text);
 }
 
+static Setting *read_setting(Arena *arena, const char *option, const char *value_name, const char *word,
+                             GError **error) {
+    const char *sign = strchr(word, '=');
+    if (sign && sign != word && sign[1])
+        return ARENA_NEW(arena, Setting, .name = arena_printf(arena, "%.*s", (int)(sign - word), word),
+                         .text = sign + 1);
+    (void)REFUSE(error, "expected %sNAME=%s, not '%s'", option, value_name, word);
+    return NULL;
+}
+
 static bool read_settings(Arena *arena, const char *option, const char *value_name, char **words,
                           GPtrArray **settings, GError **error) {
     *settings = arena_list(arena);
     for (; words && *words; words++) {
-        const char *sign = strchr(*words, '=');
-        if (!sign || sign == *words || !sign[1])
-            return REFUSE(error, "expected %sNAME=%s, not '%s'", option, value_name, *words);
-        const char *name = arena_printf(arena, "%.*s", (int)(sign - *words), *words);
-        if (setting_find(*settings, name))
-            return REFUSE(error, "%s%s is given twice", option, name);
-        g_ptr_array_add(*settings, ARENA_NEW(arena, Setting, .name = name, .text = sign + 1));
+        Setting *setting = read_setting(arena, option, value_name, *words, error);
+        if (!setting)
+            return false;
+        if (setting_find(*settings, setting->name))
+            return REFUSE(error, "%s%s is given twice", option, setting->name);
+        g_ptr_array_add(*settings, setting);
+    }
+    return true;
+}
+
+/* The k-th value of each name is for the k-th input, and a name with one value gives it to all. */
+static bool read_inputs(Arena *arena, char **words, GPtrArray **inputs, GError **error) {
+    GPtrArray *list = *inputs = arena_list(arena);
+    g_ptr_array_add(list, arena_list(arena));
+    for (; *words; words++) {
+        Setting *setting = read_setting(arena, "", "VALUE", *words, error);
+        if (!setting)
+            return false;
+        guint at = 0;
+        while (at < list->len && setting_find(list->pdata[at], setting->name))
+            at++;
+        if (at == list->len)
+            g_ptr_array_add(list, arena_list(arena));
+        g_ptr_array_add(list->pdata[at], setting);
+    }
+    const GPtrArray *first = list->pdata[0];
+    FOR_EACH (Setting, setting, first) {
+        guint count = 1;
+        while (count < list->len && setting_find(list->pdata[count], setting->name))
+            count++;
+        if (count > 1 && count < list->len)
+            return REFUSE(
+                error, "%s has %u values, but %s has %u; give a name one value, or one for each input",
+                setting->name, count, ((Setting *)((GPtrArray *)list_last(list))->pdata[0])->name, list->len);
+        for (; count < list->len; count++)
+            g_ptr_array_add(list->pdata[count], setting);
+    }
+    return true;
+}
+
+static bool read_search_options(Arena *arena, const Typed *typed, Options *options, GError **error) {
+    enum { DEFAULT_BUDGET = 50 };
+    long double budget = typed->exhaustive ? INFINITY : DEFAULT_BUDGET;
+    if (typed->budget && (!number_parse(typed->budget, BF_F64, &budget, NULL) || !(budget > 0)))
+        return REFUSE(error, "--budget takes a number of seconds above 0, not '%s'", typed->budget);
+    options->budget = (double)budget;
+    options->output_file = typed->output_file;
+    options->is_exhaustive = typed->exhaustive;
+    return read_inputs(arena, typed->operands + 1, &options->inputs, error);
+}
+
+static bool read_knobs(Arena *arena, const Typed *typed, Knobs *knobs, GError **error) {
+    const char *forcing = typed->no_fuse    ? "--no-fuse"
+                          : typed->schedule ? "--schedule"
+                          : typed->layout   ? "--layout"
+                                            : NULL;
+    if (typed->profile && (typed->knobs || forcing))
+        return REFUSE(error, "give --profile or %s, not both", forcing ? forcing : "--knob");
+    if (typed->knobs && forcing)
+        return REFUSE(error, "give --knob or %s, not both", forcing);
+    GPtrArray *settings = NULL;
+    if (!read_settings(arena, "--knob ", "VALUE", typed->knobs, &settings, error))
+        return false;
+    FOR_EACH (Setting, setting, settings) {
+        const char *problem = knobs_set(arena, knobs, setting->name, setting->text);
+        if (problem)
+            return REFUSE(error, "--knob: %s", problem);
     }
     return true;
 }
@@ -164,7 +256,8 @@ static bool read_compile_options(Arena *arena, const Typed *typed, CompileOption
         .schedule = typed->schedule,
         .dump_stage = typed->dump_stage,
     };
-    return read_settings(arena, "-D ", "VALUE", typed->defines, &options->check.defines, error) &&
+    return read_knobs(arena, typed, &options->knobs, error) &&
+           read_settings(arena, "-D ", "VALUE", typed->defines, &options->check.defines, error) &&
            read_settings(arena, "--bind ", "WHAT", typed->bindings, &options->check.bindings, error);
 }
 
@@ -176,6 +269,8 @@ static bool read_options(Arena *arena, OptionSet takes, const Typed *typed, Opti
         return REFUSE(error, "unexpected '%s' after the script", typed->operands[1]);
     if (typed->output_folder && !*typed->output_folder)
         return REFUSE(error, "-o needs the name of a folder");
+    if ((typed->profile && !*typed->profile) || (typed->output_file && !*typed->output_file))
+        return REFUSE(error, "%s needs the name of a file", typed->profile ? "--profile" : "-o");
     if (typed->dot && typed->json)
         return REFUSE(error, "give --dot or --json, not both");
     const char *const places[] = {[PLACE_GPU] = "gpu",
@@ -198,12 +293,15 @@ static bool read_options(Arena *arena, OptionSet takes, const Typed *typed, Opti
                          .prints = arena_list(arena),
                          .per = typed->per,
                          .dot = typed->dot,
-                         .json = typed->json};
+                         .json = typed->json,
+                         .profile_path = typed->profile};
     for (char **name = typed->prints; name && *name; name++)
         g_ptr_array_add(options->prints, *name);
     return read_compile_options(arena, typed, &options->compile, error) &&
-           (!(takes & OPTIONS_ARGUMENTS) || read_settings(arena, "", "VALUE", typed->operands + 1,
-                                                          &options->compile.check.arguments, error)) &&
+           (takes & OPTIONS_SEARCH
+                ? read_search_options(arena, typed, options, error)
+                : !(takes & OPTIONS_ARGUMENTS) || read_settings(arena, "", "VALUE", typed->operands + 1,
+                                                                &options->compile.check.arguments, error)) &&
            read_settings(arena, "--save ", "FILE", typed->saves, &options->saves, error) &&
            read_settings(arena, "--plot ", "FILE", typed->plots, &options->plots, error) &&
            read_settings(arena, "--expect ", "VALUE", typed->expectations, &options->expectations, error);
@@ -217,8 +315,10 @@ Options *options_parse(Arena *arena, const Usage *usage, char **words, GError **
     g_option_context_set_summary(context, usage->summary);
     const char *values =
         usage->takes & OPTIONS_ARGUMENTS ? arena_printf(arena, "%s\n\n", OPTIONS_VALUES_HELP) : "";
-    g_option_context_set_description(context,
-                                     arena_printf(arena, "%sExamples:\n%s", values, usage->examples));
+    const char *knobs =
+        usage->takes & OPTIONS_SEARCH ? arena_printf(arena, "%s\n\n", options_knobs_help(arena)) : "";
+    g_option_context_set_description(
+        context, arena_printf(arena, "%s%sExamples:\n%s", values, knobs, usage->examples));
     const GPtrArray *entries = list_entries(arena, usage->takes, &typed);
     FOR_EACH (GOptionEntry, entry, entries)
         g_option_context_add_main_entries(context, (GOptionEntry[2]){*entry}, NULL);

@@ -16,6 +16,8 @@ typedef enum OptionSet {
     OPTIONS_RESULTS = 1 << 3,   /* --print, --save, --plot, --expect, and --on reference */
     OPTIONS_PER = 1 << 4,
     OPTIONS_FORMATS = 1 << 5, /* --dot, --json */
+    OPTIONS_VARIANT = 1 << 6, /* --profile, --knob, and the other ways to choose what `tune` searches for */
+    OPTIONS_SEARCH = 1 << 7,  /* -o FILE, --budget, --exhaustive; and a NAME may have several values */
 } OptionSet;
 
 typedef struct Usage {
@@ -30,7 +32,7 @@ typedef enum Place { PLACE_GPU, PLACE_EMULATOR, PLACE_REFERENCE, PLACE_BEST } Pl
 typedef struct Options {
     const char *help; /* with --help, the text; nothing else is set */
     const char *script;
-    CompileOptions compile; /* but for the library's folder */
+    CompileOptions compile; /* but for the library's folder and the profile */
     const char *output_folder;
     bool depfile;
     Place place;
@@ -41,10 +43,16 @@ typedef struct Options {
     GPtrArray *plots;        /* Setting */
     GPtrArray *expectations; /* Setting */
     const char *per;
-    bool dot, json; /* at most one */
+    bool dot, json;           /* at most one */
+    const char *profile_path; /* to read, or NULL */
+    const char *output_file;  /* for `tune`, or NULL */
+    double budget;            /* in seconds */
+    bool is_exhaustive;
+    GPtrArray *inputs; /* for `tune`: a list of Setting for each */
 } Options;
 
 extern const char OPTIONS_VALUES_HELP[];
+const char *options_knobs_help(Arena *arena);
 
 /* GOptionEntry, for their words. */
 GPtrArray *options_list(Arena *arena, OptionSet takes);

@@ -8,6 +8,10 @@ const PlanChoices *job_plan_choices(const Job *job, const DevicePlan *plan) {
     PlanChoices *choices = ARENA_NEW(job->arena, PlanChoices, .device = device_name(job->device),
                                      .is_emulated = device_kind(job->device) == DEVICE_EMULATOR,
                                      .taken = device_describe_plan(plan), .matrices = arena_list(job->arena));
+    const PlanFacts facts = device_plan_facts(plan);
+    if (job->options->profile_path || knobs_count(&job->options->compile.knobs))
+        choices->tuning = arena_printf(job->arena, "%s", facts.tuning);
+    choices->build = facts.build;
     FOR_EACH (Port, port, job->graph->ports)
         if (port->kind == BF_PARAMETER_SPARSE)
             g_ptr_array_add(choices->matrices, ARENA_NEW(job->arena, MatrixChoice, port->name,
@@ -30,7 +34,7 @@ const Problem *job_problem(const Job *job, const PlanChoices *choices) {
 }
 
 void job_print_prediction(const Job *job, const PlanChoices *choices, const char *name) {
-    const Export *export = job->compilation->exports->pdata[0];
+    const Export *export = build_taken(job->compilation->exports->pdata[0], choices);
     const Forecast forecast = forecast_export(job->arena, export, NULL, job_problem(job, choices));
     const Alternative *taken =
         forecast_of_team(&forecast, export->resident ? choices->taken.team : BF_TEAM_STREAMING);

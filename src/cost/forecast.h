@@ -16,7 +16,16 @@ typedef struct PlanChoices {
     bool is_emulated;
     bf_plan_description taken;
     GPtrArray *matrices; /* MatrixChoice */
+    const char *tuning;  /* as bf_plan_tuning, or NULL if no variant was asked for */
+    int build;           /* as in bf_decision */
 } PlanChoices;
+
+/* The build of the export that the plan runs; without a plan, the first. */
+static inline const Export *build_taken(const Export *export, const PlanChoices *plan) {
+    for (int i = 0; plan && i < plan->build && export->tuned; i++)
+        export = export->tuned;
+    return export;
+}
 
 typedef struct Alternative {
     const char *name; /* of its team, or "no-fuse" */

@@ -1,7 +1,7 @@
 # blasfuse_add_backend(NAME RUNTIME SOURCE...) builds lib/blasfuse/NAME.so.
 function(blasfuse_add_backend name runtime)
   set(target blasfuse_${name}_backend)
-  add_library(${target} MODULE backend.c ${ARGN})
+  add_library(${target} MODULE backend.c facts.c ${ARGN})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
   # Emulated code is linked to the module, and may call any part of the runtime.

@@ -1,16 +1,16 @@
 #include "backend.h"
 
 #include "gpu.h"
-#include "status.h"
+#include "plan_state.h"
 
-#include <blasfuse/plan.h>
 #include <stdio.h>
 
-static bf_status start(char name[BACKEND_NAME_BYTES]) {
+static bf_status start(char name[BACKEND_NAME_BYTES], int *multiprocessors) {
     struct cudaDeviceProp properties;
     BF_TRY(bf_cuda(cudaSetDevice(0), "use a GPU"));
     BF_TRY(bf_cuda(cudaGetDeviceProperties(&properties, 0), "query the GPU"));
     snprintf(name, BACKEND_NAME_BYTES, "%s", properties.name);
+    *multiprocessors = properties.multiProcessorCount;
     return BF_OK;
 }
 
@@ -89,10 +89,12 @@ const Backend blasfuse_backend = {
     .release = release,
     .copy = copy,
     .sparse_create = bf_sparse_create_csr,
-    .sparse_describe = bf_sparse_describe,
     .sparse_destroy = bf_sparse_destroy,
     .plan_create = bf_plan_create,
     .plan_describe = bf_plan_describe,
+    .plan_facts = backend_plan_facts,
+    .plan_describe_matrix = backend_plan_describe_matrix,
+    .plan_feature = bf_plan_feature,
     .plan_run = bf_plan_run,
     .plan_destroy = bf_plan_destroy,
     .time_call = time_call,

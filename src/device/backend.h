@@ -19,20 +19,32 @@ typedef struct Restore {
     size_t bytes;
 } Restore;
 
+/* What the command knows of a plan, and programs do not. */
+typedef struct PlanFacts {
+    const char *tuning; /* as bf_plan_tuning */
+    int build;          /* as in bf_decision */
+    bool is_as_decided; /* by a tree, and that fits */
+    uint64_t shape; /* a hash of its launches and layouts: plans of one build that agree in it run alike */
+} PlanFacts;
+
 typedef struct Backend {
     const char *(*last_error)(void);
-    bf_status (*start)(char name[BACKEND_NAME_BYTES]);
+    bf_status (*start)(char name[BACKEND_NAME_BYTES], int *multiprocessors);
 
     bf_status (*allocate)(void **memory, size_t bytes);
     void (*release)(void *memory);
     bf_status (*copy)(void *to, const void *from, size_t bytes);
 
     bf_status (*sparse_create)(bf_sparse **matrix, const bf_csr *csr, struct CUstream_st *stream);
-    bf_status (*sparse_describe)(const bf_sparse *matrix, bf_sparse_description *description);
     void (*sparse_destroy)(bf_sparse *matrix);
     bf_status (*plan_create)(struct bf_plan **plan, const bf_program *program, const bf_argument *arguments,
                              struct CUstream_st *stream);
     bf_status (*plan_describe)(const void *plan, bf_plan_description *description);
+    PlanFacts (*plan_facts)(const struct bf_plan *plan);
+    bf_status (*plan_describe_matrix)(const struct bf_plan *plan, int parameter,
+                                      bf_sparse_description *description);
+    bf_status (*plan_feature)(const struct bf_plan *plan, bf_feature feature, int parameter,
+                              struct CUstream_st *stream, double *value);
     bf_status (*plan_run)(struct bf_plan *plan, const bf_argument *arguments, struct CUstream_st *stream);
     void (*plan_destroy)(struct bf_plan *plan);
 
@@ -50,6 +62,11 @@ typedef struct Backend {
     bf_status (*library_find_kernel)(void *library, const char *name, const void **kernel);
     void (*library_destroy)(void *library);
 } Backend;
+
+/* facts.c */
+PlanFacts backend_plan_facts(const struct bf_plan *plan);
+bf_status backend_plan_describe_matrix(const struct bf_plan *plan, int parameter,
+                                       bf_sparse_description *description);
 
 extern const Backend blasfuse_backend;
 

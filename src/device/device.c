@@ -4,9 +4,14 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-enum { FEWEST_SAMPLES = 5, MOST_SAMPLES = 101, GPU_PROBE_BYTES = 1 << 30, EMULATOR_PROBE_BYTES = 1 << 20 };
+enum { MOST_SAMPLES = 101, GPU_PROBE_BYTES = 1 << 30, EMULATOR_PROBE_BYTES = 1 << 20 };
 enum { CACHE_BYTES = 256 << 20 };
-static const double ENOUGH_SECONDS = 0.5;
+
+static const struct {
+    int fewest, most;
+    double enough_seconds;
+    bool warms_up;
+} SAMPLING[] = {[CARE_FULL] = {5, MOST_SAMPLES, 0.5, true}, [CARE_BRIEF] = {1, 7, 0.01, false}};
 
 bool device_succeeded(const Device *device, bf_status status, GError **error) {
     if (status != BF_OK)
@@ -25,8 +30,9 @@ Device *device_open(Arena *arena, const char *prefix, DeviceKind kind, GError **
         return NULL;
     }
     Device *device =
-        ARENA_NEW(arena, Device, kind, arena_printf(arena, "%s", prefix), path, backend, "", {0});
-    return device_succeeded(device, backend->start(device->name), error) ? device : NULL;
+        ARENA_NEW(arena, Device, kind, arena_printf(arena, "%s", prefix), path, backend, "", {0}, 0);
+    return device_succeeded(device, backend->start(device->name, &device->multiprocessors), error) ? device
+                                                                                                   : NULL;
 }
 
 void device_use_cache(Device *device, const char *folder) {
@@ -39,6 +45,10 @@ DeviceKind device_kind(const Device *device) {
 
 const char *device_name(const Device *device) {
     return device->kind == DEVICE_GPU ? device->name : "the emulator";
+}
+
+Tuning device_card(const Device *device) {
+    return (Tuning){.card = device->name, .multiprocessors = device->multiprocessors};
 }
 
 void *device_allocate(Arena *arena, const Device *device, size_t bytes, GError **error) {
@@ -54,12 +64,13 @@ static int compare_times(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-bf_status device_median_time(Sampler *sample, const void *subject, double *seconds) {
+bf_status device_median_time(Sampler *sample, const void *subject, Care care, double *seconds) {
     double samples[MOST_SAMPLES] = {0};
     double total = 0;
     int count = 0;
-    bf_status status = sample(subject, seconds);
-    while (status == BF_OK && count < (total < ENOUGH_SECONDS ? MOST_SAMPLES : FEWEST_SAMPLES)) {
+    bf_status status = SAMPLING[care].warms_up ? sample(subject, seconds) : BF_OK;
+    while (status == BF_OK &&
+           count < (total < SAMPLING[care].enough_seconds ? SAMPLING[care].most : SAMPLING[care].fewest)) {
         status = sample(subject, &samples[count]);
         total += samples[count++];
     }
@@ -84,7 +95,8 @@ bool device_measure_read_rate(Device *device, double *rate, GError **error) {
     const size_t bytes = device->kind == DEVICE_GPU ? GPU_PROBE_BYTES : EMULATOR_PROBE_BYTES;
     const Probe probe = {device->backend, device_allocate(scratch, device, bytes, error), bytes};
     double seconds = 0;
-    if (!probe.memory || !device_succeeded(device, device_median_time(sample_read, &probe, &seconds), error))
+    if (!probe.memory ||
+        !device_succeeded(device, device_median_time(sample_read, &probe, CARE_FULL, &seconds), error))
         return false;
     *rate = (double)bytes / seconds;
     return true;

@@ -6,6 +6,7 @@
 #define BLASFUSE_DEVICE_DEVICE_H
 
 #include "compiler.h"
+#include "device/backend.h"
 #include "reference/argument.h"
 
 typedef enum DeviceKind { DEVICE_GPU, DEVICE_EMULATOR } DeviceKind;
@@ -25,11 +26,14 @@ DeviceKind device_kind(const Device *device);
 /* Such as "NVIDIA H100" or "the emulator". */
 const char *device_name(const Device *device);
 
+/* As a profile names it; without a tree. */
+Tuning device_card(const Device *device);
+
 /* The bytes a second at which a kernel reads an array far larger than the caches. */
 bool device_measure_read_rate(Device *device, double *rate, GError **error);
 
 /* Builds the generated text, with all its exports: with NVRTC, or with $CXX for the emulator. Takes seconds.
- */
+   Several threads may call it at once, each with its own arena. */
 DeviceLibrary *device_load(Arena *arena, Device *device, const Compilation *compilation, GError **error);
 
 /* Overrides what the runtime would choose. */
@@ -42,6 +46,13 @@ typedef struct Forcing {
 DevicePlan *device_plan(Arena *arena, DeviceLibrary *library, const Export *export, const Argument *arguments,
                         Forcing forcing, GError **error);
 
+/* A plan with the same arguments and matrices as `like`, from any build of its export, and under the plan's
+   settings among `knobs`. Its facts say whether those fit. */
+DevicePlan *device_plan_again(Arena *arena, const DevicePlan *like, DeviceLibrary *library,
+                              const Export *export, const Knobs *knobs, GError **error);
+
+PlanFacts device_plan_facts(const DevicePlan *plan);
+bool device_plan_feature(const DevicePlan *plan, const Feature *feature, double *value, GError **error);
 bf_plan_description device_describe_plan(const DevicePlan *plan);
 bf_sparse_description device_describe_sparse(const DevicePlan *plan, guint port);
 
@@ -51,7 +62,19 @@ bf_sparse_description device_describe_sparse(const DevicePlan *plan, guint port)
 DenseArray **device_run(Arena *arena, DevicePlan *plan, const Argument *arguments, GError **error);
 enum { DEVICE_STRAY_WRITE = -1 };
 
-/* The median time of a call. Each call starts from the same arguments. */
-bool device_time(DevicePlan *plan, const Argument *arguments, double *seconds, GError **error);
+/* The arguments of a call, kept on the device for `plan` and those made like it. Each call starts from the
+   same inputs. */
+typedef struct DeviceCall DeviceCall;
+DeviceCall *device_stage_call(Arena *arena, const DevicePlan *plan, const Argument *arguments,
+                              GError **error);
+
+/* As device_run. Nothing is left of an earlier call's outputs. */
+DenseArray **device_run_staged(Arena *arena, DevicePlan *plan, const DeviceCall *call, GError **error);
+
+/* A brief timing takes few samples, and counts on a run before it to warm up. */
+typedef enum Care { CARE_FULL, CARE_BRIEF } Care;
+
+/* The median time of a call. */
+bool device_time(DevicePlan *plan, const DeviceCall *call, Care care, double *seconds, GError **error);
 
 #endif

@@ -1,5 +1,4 @@
 /* Builds generated text into code that can run, or finds that code in the cache. */
-#include "data/progress.h"
 #include "device/host_compiler.h"
 #include "device/state.h"
 
@@ -61,7 +60,6 @@ static void *load_for_emulator(Arena *arena, const Device *device, const Compila
 }
 
 DeviceLibrary *device_load(Arena *arena, Device *device, const Compilation *compilation, GError **error) {
-    SHOW_PROGRESS("building for %s", device_name(device));
     g_autoptr(GChecksum) key = key_for(arena, device, compilation);
     void *handle = (device->kind == DEVICE_GPU ? load_for_gpu : load_for_emulator)(arena, device, compilation,
                                                                                    key, error);
@@ -83,6 +81,8 @@ const bf_program *device_find_program(Arena *arena, const DeviceLibrary *library
     program->kernels.at = kernels;
     if (export->resident &&
         !(program->alternative = device_find_program(arena, library, export->resident, error)))
+        return NULL;
+    if (export->tuned && !(program->tuned = device_find_program(arena, library, export->tuned, error)))
         return NULL;
     for (int i = 0; i < program->kernels.count; i++) {
         const bf_status status =

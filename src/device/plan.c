@@ -128,22 +128,48 @@ static const bf_program *with_team(Arena *arena, const bf_program *program, bf_t
     return copy;
 }
 
+static DevicePlan *create_plan(Arena *arena, DevicePlan *plan, GError **error) {
+    const Backend *backend = plan->device->backend;
+    if (!call_succeeded(plan, backend->plan_create(&plan->plan, plan->program, plan->creation, NULL), error))
+        return NULL;
+    arena_adopt(arena, plan->plan, (GDestroyNotify)backend->plan_destroy);
+    return plan;
+}
+
 DevicePlan *device_plan(Arena *arena, DeviceLibrary *library, const Export *export, const Argument *arguments,
                         Forcing forcing, GError **error) {
-    const Backend *backend = library->device->backend;
     const bf_program *program = device_find_program(arena, library, export, error);
     DevicePlan *plan =
         ARENA_NEW(arena, DevicePlan, .device = library->device, .graph = export->script,
                   .port_values = argument_port_values(arena, export->script, arguments),
                   .program = with_team(arena, program, forcing.team), .sparse_flags = forcing.layout);
     const Binding *binding = plan->program ? bind_ports(arena, plan, ENTRY_CREATE, arguments, error) : NULL;
-    if (!binding ||
-        !call_succeeded(plan, backend->plan_create(&plan->plan, plan->program, binding->arguments, NULL),
-                        error))
+    if (!binding)
         return NULL;
-    arena_adopt(arena, plan->plan, (GDestroyNotify)backend->plan_destroy);
     plan->creation = binding->arguments;
-    return plan;
+    return create_plan(arena, plan, error);
+}
+
+DevicePlan *device_plan_again(Arena *arena, const DevicePlan *like, DeviceLibrary *library,
+                              const Export *export, const Knobs *knobs, GError **error) {
+    const bf_program *built = device_find_program(arena, library, export, error);
+    if (!built)
+        return NULL;
+    bf_program *program = arena_copy(arena, built, sizeof *built);
+    tree_describe_knobs(arena, program, knobs);
+    DevicePlan *plan = arena_copy(arena, like, sizeof *like);
+    plan->program = program;
+    return create_plan(arena, plan, error);
+}
+
+PlanFacts device_plan_facts(const DevicePlan *plan) {
+    return plan->device->backend->plan_facts(plan->plan);
+}
+
+bool device_plan_feature(const DevicePlan *plan, const Feature *feature, double *value, GError **error) {
+    const Backend *backend = plan->device->backend;
+    return call_succeeded(
+        plan, backend->plan_feature(plan->plan, feature->kind, feature->parameter, NULL, value), error);
 }
 
 bf_plan_description device_describe_plan(const DevicePlan *plan) {
@@ -154,19 +180,14 @@ bf_plan_description device_describe_plan(const DevicePlan *plan) {
 
 bf_sparse_description device_describe_sparse(const DevicePlan *plan, guint port) {
     bf_sparse_description description = {0};
-    plan->device->backend->sparse_describe(plan->creation[port].pointer, &description);
+    plan->device->backend->plan_describe_matrix(plan->plan, (int)port, &description);
     return description;
 }
 
-DenseArray **device_run(Arena *arena, DevicePlan *plan, const Argument *arguments, GError **error) {
-    g_autoptr(Arena) scratch = arena_create();
-    const Binding *binding = bind_ports(scratch, plan, ENTRY_RUN, arguments, error);
-    if (!binding ||
-        !call_succeeded(plan, plan->device->backend->plan_run(plan->plan, call_arguments(binding), NULL),
-                        error))
-        return NULL;
-    DenseArray **results = ARENA_ARRAY(arena, DenseArray *, plan->graph->ports->len);
-    FOR_EACH (Port, port, plan->graph->ports) {
+static DenseArray **fetch_results(Arena *arena, const Binding *binding, GError **error) {
+    const Graph *graph = binding->plan->graph;
+    DenseArray **results = ARENA_ARRAY(arena, DenseArray *, graph->ports->len);
+    FOR_EACH (Port, port, graph->ports) {
         const DeviceArray *array = binding->arrays[port_at];
         if (array && !transfer_check_untouched(array, error))
             return NULL;
@@ -181,26 +202,61 @@ DenseArray **device_run(Arena *arena, DevicePlan *plan, const Argument *argument
     return results;
 }
 
-static bf_status sample_call(const void *subject, double *seconds) {
-    const Binding *binding = subject;
-    return binding->plan->device->backend->time_call(binding->plan->plan, call_arguments(binding),
-                                                     binding->restores, binding->restore_count, seconds);
+DenseArray **device_run(Arena *arena, DevicePlan *plan, const Argument *arguments, GError **error) {
+    g_autoptr(Arena) scratch = arena_create();
+    const Binding *binding = bind_ports(scratch, plan, ENTRY_RUN, arguments, error);
+    if (!binding ||
+        !call_succeeded(plan, plan->device->backend->plan_run(plan->plan, call_arguments(binding), NULL),
+                        error))
+        return NULL;
+    return fetch_results(arena, binding, error);
 }
 
-bool device_time(DevicePlan *plan, const Argument *arguments, double *seconds, GError **error) {
-    g_autoptr(Arena) scratch = arena_create();
-    Binding *binding = bind_ports(scratch, plan, ENTRY_ENQUEUE, arguments, error);
+struct DeviceCall {
+    const Binding *binding;
+};
+
+DeviceCall *device_stage_call(Arena *arena, const DevicePlan *plan, const Argument *arguments,
+                              GError **error) {
+    Binding *binding = bind_ports(arena, plan, ENTRY_ENQUEUE, arguments, error);
     if (!binding)
-        return false;
+        return NULL;
     FOR_EACH (Port, port, plan->graph->ports) {
         const DeviceArray *array = binding->arrays[port_at];
         if (!port->read || !port->written || array->bytes == 0)
             continue;
         const DeviceArray *twin =
-            transfer_to_device(scratch, plan->device, port, array->band, array->original, error);
+            transfer_to_device(arena, plan->device, port, array->band, array->original, error);
         if (!twin)
-            return false;
+            return NULL;
         binding->restores[binding->restore_count++] = (Restore){array->memory, twin->memory, array->bytes};
     }
-    return call_succeeded(plan, device_median_time(sample_call, binding, seconds), error);
+    return ARENA_NEW(arena, DeviceCall, binding);
+}
+
+typedef struct Timed {
+    const DevicePlan *plan;
+    const Binding *binding;
+} Timed;
+
+static bf_status sample_call(const void *subject, double *seconds) {
+    const Timed *timed = subject;
+    const Binding *binding = timed->binding;
+    return timed->plan->device->backend->time_call(timed->plan->plan, call_arguments(binding),
+                                                   binding->restores, binding->restore_count, seconds);
+}
+
+DenseArray **device_run_staged(Arena *arena, DevicePlan *plan, const DeviceCall *call, GError **error) {
+    FOR_EACH (Port, port, plan->graph->ports)
+        if (port->written && !port->read && !transfer_again(call->binding->arrays[port_at], error))
+            return NULL;
+    double seconds = 0;
+    return call_succeeded(plan, sample_call(&(Timed){plan, call->binding}, &seconds), error)
+               ? fetch_results(arena, call->binding, error)
+               : NULL;
+}
+
+bool device_time(DevicePlan *plan, const DeviceCall *call, Care care, double *seconds, GError **error) {
+    return call_succeeded(plan, device_median_time(sample_call, &(Timed){plan, call->binding}, care, seconds),
+                          error);
 }

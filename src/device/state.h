@@ -13,6 +13,7 @@ struct Device {
     const Backend *backend;
     char name[BACKEND_NAME_BYTES];
     Cache cache;
+    int multiprocessors;
 };
 
 struct DeviceLibrary {
@@ -30,8 +31,8 @@ void *device_allocate(Arena *arena, const Device *device, size_t bytes, GError *
 const bf_program *device_find_program(Arena *arena, const DeviceLibrary *library, const Export *export,
                                       GError **error);
 
-/* Takes samples, after one to warm up, until there are enough or they have taken long enough. */
+/* Takes samples until there are enough or they have taken long enough. */
 typedef bf_status Sampler(const void *subject, double *seconds);
-bf_status device_median_time(Sampler *sample, const void *subject, double *seconds);
+bf_status device_median_time(Sampler *sample, const void *subject, Care care, double *seconds);
 
 #endif

@@ -79,18 +79,20 @@ static bool copy(const DeviceArray *array, void *to, const void *from, GError **
             device_succeeded(array->device, array->device->backend->copy(to, from, array->bytes), error));
 }
 
+bool transfer_again(const DeviceArray *array, GError **error) {
+    g_autoptr(Arena) scratch = arena_create();
+    const void *image = is_its_own_image(array) ? array->original->elements
+                                                : image_of(scratch, array, array->original, error);
+    return copy(array, array->memory, image, error);
+}
+
 DeviceArray *transfer_to_device(Arena *arena, const Device *device, const Port *port, Band band,
                                 const DenseArray *original, GError **error) {
-    g_autoptr(Arena) scratch = arena_create();
     DeviceArray *array = ARENA_NEW(arena, DeviceArray, device, port, original, .band = band);
     port_shape_extents(port, original, array->extent);
     array->bytes = choose_layout(array) * element_bytes(original->type);
     array->memory = device_allocate(arena, device, array->bytes, error);
-    if (!array->memory)
-        return NULL;
-    const void *image =
-        is_its_own_image(array) ? original->elements : image_of(scratch, array, original, error);
-    return copy(array, array->memory, image, error) ? array : NULL;
+    return array->memory && transfer_again(array, error) ? array : NULL;
 }
 
 DenseArray *transfer_to_host(Arena *arena, const DeviceArray *array, GError **error) {

@@ -18,6 +18,9 @@ typedef struct DeviceArray {
 
 DeviceArray *transfer_to_device(Arena *arena, const Device *device, const Port *port, Band band,
                                 const DenseArray *original, GError **error);
+/* Puts the original back. */
+bool transfer_again(const DeviceArray *array, GError **error);
+
 DenseArray *transfer_to_host(Arena *arena, const DeviceArray *array, GError **error);
 
 /* On the emulator, fails if a gap or a read-only array has changed. */

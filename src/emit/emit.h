@@ -21,8 +21,8 @@ void cuda_print(GString *out, const DeviceCode *code, bool has_line_info);
 void interface_print_declarations(GString *out, Graph *graph, const char *symbol);
 
 /* The tables as constants, and the functions of the C interface. */
-void tables_print(GString *out, const bf_program *program, const char *prefix,
-                  const char *alternative_prefix);
+void tables_print(GString *out, const bf_program *program, const char *prefix, const char *alternative_prefix,
+                  const char *tuned_prefix);
 void interface_print_definitions(GString *out, const Graph *graph, const char *symbol);
 
 /* Users' text stays text: it can neither end the comment or string, nor swallow the next line. */

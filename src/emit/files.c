@@ -44,19 +44,19 @@ const char *cuda_file_text(Arena *arena, const char *script_name, const GPtrArra
                            "runtime's headers are from another version of blasfuse\");\n",
                            BF_ABI_VERSION);
     FOR_EACH (Export, export, exports) {
-        cuda_print(out, export->code, own_name);
-        if (export->resident)
-            cuda_print(out, export->resident->code, own_name);
+        const GPtrArray *builds = export_builds(arena, export);
+        FOR_EACH_REVERSED (Export, build, builds)
+            cuda_print(out, build->code, own_name);
     }
     if (own_name)
         print_line_directive(out, count_lines(out) + 2, own_name);
     g_string_append(out, "\n#ifndef __CUDACC_RTC__\n#include <blasfuse/plan.h>\n");
     print_declarations(out, exports);
     FOR_EACH (Export, export, exports) {
-        const Export *resident = export->resident;
-        if (resident)
-            tables_print(out, resident->program, resident->symbol, NULL);
-        tables_print(out, export->program, export->symbol, resident ? resident->symbol : NULL);
+        const GPtrArray *builds = export_builds(arena, export);
+        FOR_EACH (Export, build, builds)
+            tables_print(out, build->program, build->symbol, build->resident ? build->resident->symbol : NULL,
+                         build->tuned ? build->tuned->symbol : NULL);
         interface_print_definitions(out, export->schedule->graph, export->symbol);
     }
     g_string_append(out, "#endif\n");

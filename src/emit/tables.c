@@ -126,6 +126,35 @@ static void print_extern(GString *out, const void *row) {
     print_string(out, call->place);
 }
 
+static void print_tree(GString *out, const void *row) {
+    const bf_tree *tree = row;
+    print_string(out, tree->card);
+    g_string_append_printf(out, ", %d, %d", tree->multiprocessors, tree->root);
+}
+
+static void print_decision(GString *out, const void *row) {
+    static const char *const features[BF_FEATURE_COUNT] = {
+        "NONE",        "ELEMENTS",   "VALUE",     "NONZEROS",     "ROW_LENGTH",
+        "LONGEST_ROW", "ROW_SPREAD", "BANDWIDTH", "ON_DIAGONALS", "RUN"};
+    const bf_decision *decision = row;
+    /* An integer that a double cannot hold exactly would not compile between braces. */
+    char bound[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(bound, sizeof bound, fabs(decision->bound) < 0x1p53 ? "%.17g" : "%.17e", decision->bound);
+    g_string_append_printf(out, "BF_FEATURE_%s, %d, %s, %d, %d, %d, ", features[decision->feature],
+                           decision->parameter, bound, decision->at_most, decision->above, decision->build);
+    for (int i = 0; i < BF_SETTING_COUNT; i++)
+        g_string_append_printf(out, "%s%d", i ? ", " : "{", decision->settings[i]);
+    g_string_append(out, "}, ");
+    print_string(out, decision->words);
+}
+
+static void print_link(GString *out, const char *prefix) {
+    if (prefix)
+        g_string_append_printf(out, "&%s_program,\n", prefix);
+    else
+        g_string_append(out, "nullptr,\n");
+}
+
 typedef struct Table {
     const char *name, *row_type;
     RowPrinter *print_row;
@@ -137,8 +166,8 @@ typedef struct Table {
 #define TABLE(field, type, printer)                                                                          \
     { #field, #type, printer, program->field.count, (const char *)program->field.at, sizeof(type) }
 
-void tables_print(GString *out, const bf_program *program, const char *prefix,
-                  const char *alternative_prefix) {
+void tables_print(GString *out, const bf_program *program, const char *prefix, const char *alternative_prefix,
+                  const char *tuned_prefix) {
     static const char *const teams[] = {"STREAMING", "RESIDENT", "BLOCK", "CLUSTER", "GRID"};
     const Table tables[] = {
         TABLE(formulas, bf_formula, print_formula),
@@ -157,6 +186,8 @@ void tables_print(GString *out, const bf_program *program, const char *prefix,
         TABLE(turn_arrays, bf_turn_array, print_turn_array),
         TABLE(patterns, bf_pattern_use, print_pattern),
         TABLE(sweeps, bf_sweep_use, print_sweep),
+        TABLE(trees, bf_tree, print_tree),
+        TABLE(decisions, bf_decision, print_decision),
     };
     g_string_append_c(out, '\n');
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {
@@ -174,14 +205,13 @@ void tables_print(GString *out, const bf_program *program, const char *prefix,
         out, "extern \"C\" const bf_program %s_program = {\n    %d, \"%s\", %d, %d, BF_TEAM_%s, ", prefix,
         program->abi_version, program->name, program->argument_bytes, program->frame_bytes,
         teams[program->team]);
-    if (alternative_prefix)
-        g_string_append_printf(out, "&%s_program,\n", alternative_prefix);
-    else
-        g_string_append(out, "nullptr,\n");
+    print_link(out, alternative_prefix);
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++)
         if (table->count)
             g_string_append_printf(out, "    {%d, %s_%s},\n", table->count, prefix, table->name);
         else
             g_string_append(out, "    {0, nullptr},\n");
+    g_string_append(out, "    ");
+    print_link(out, tuned_prefix);
     g_string_append(out, "};\n");
 }

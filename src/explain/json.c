@@ -108,9 +108,10 @@ static json_t *matrix_json(Arena *arena, const void *item) {
 static json_t *plan_json(Arena *arena, const PlanChoices *plan) {
     if (!plan)
         return json_null();
-    return json_pack("{s:s, s:s, s:i, s:i, s:o}", "device", plan->device, "team", team_name(plan->taken.team),
-                     "blocks", plan->taken.blocks, "threads", plan->taken.threads, "matrices",
-                     list_json(arena, plan->matrices, matrix_json));
+    return json_pack("{s:s, s:s, s:i, s:i, s:o, s:s?}", "device", plan->device, "team",
+                     team_name(plan->taken.team), "blocks", plan->taken.blocks, "threads",
+                     plan->taken.threads, "matrices", list_json(arena, plan->matrices, matrix_json), "tuning",
+                     plan->tuning);
 }
 
 static json_t *alternative_json(Arena *arena, const void *item) {

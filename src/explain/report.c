@@ -213,7 +213,7 @@ static GPtrArray *alternatives_to_show(Arena *arena, const Forecast *forecast, c
 
 Report *report_build(Arena *arena, const Export *export, const Export *unfused, const Problem *problem,
                      const PlanChoices *plan) {
-    Report *report = ARENA_NEW(arena, Report, .symbol = export->symbol, .plan = plan,
+    Report *report = ARENA_NEW(arena, Report, .symbol = export->program->name, .plan = plan,
                                .forecast = forecast_export(arena, export, unfused, problem),
                                .variants = arena_list(arena));
     const GPtrArray *shown = alternatives_to_show(arena, &report->forecast, plan);

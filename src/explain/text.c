@@ -127,9 +127,11 @@ static void print_variant(const Printer *printer, const Report *report, const Va
 const char *plan_choices_text(Arena *arena, const PlanChoices *plan) {
     const bf_plan_description taken = plan->taken;
     GString *text = arena_text(arena);
-    g_string_printf(text, "team = %s  # %d block%s of %d threads%s\n", team_name(taken.team), taken.blocks,
-                    taken.blocks == 1 ? "" : "s", taken.threads,
-                    taken.team == BF_TEAM_STREAMING ? "" : ", resident on chip");
+    if (plan->tuning)
+        g_string_printf(text, "tuning = %s\n", plan->tuning);
+    g_string_append_printf(text, "team = %s  # %d block%s of %d threads%s\n", team_name(taken.team),
+                           taken.blocks, taken.blocks == 1 ? "" : "s", taken.threads,
+                           taken.team == BF_TEAM_STREAMING ? "" : ", resident on chip");
     FOR_EACH (MatrixChoice, matrix, plan->matrices)
         g_string_append_printf(text, "%s.layout = %s  # %s\n%s.bytes_a_nonzero = %.2f\n", matrix->name,
                                matrix->description.layout, matrix->description.reason, matrix->name,

@@ -3,6 +3,7 @@
 #define BLASFUSE_GRAPH_GRAPH_H
 
 #include "graph/op.h"
+#include "support/knobs.h"
 #include "support/source.h"
 
 #include <blasfuse/program.h>
@@ -172,10 +173,12 @@ typedef struct Graph {
     Location location;
     GPtrArray *ports; /* in the order of the C interface: those of _create, then those of _run */
     GPtrArray *requirements;
-    Region *top;         /* holds the next two */
-    Node *prepare;       /* a block that runs once, at create; its results are kept by the plan */
-    Node *run;           /* a block whose results are the written ports, in order */
-    GPtrArray *unspread; /* for each forall that only a streaming team spreads: its groups, as a size */
+    Region *top;           /* holds the next two */
+    Node *prepare;         /* a block that runs once, at create; its results are kept by the plan */
+    Node *run;             /* a block whose results are the written ports, in order */
+    GPtrArray *unspread;   /* for each forall that only a streaming team spreads: its groups, as a size */
+    Node *grid_strides[2]; /* sizes, of the lines and planes of the first stencil that has them; or NULL */
+    Knobs knobs;           /* of the variant that it is being compiled into */
     int node_count;
     GHashTable *interned;
 } Graph;

@@ -117,6 +117,31 @@ static const char *joining_helper(const Kernel *kernel) {
                                              : "bf_join_team";
 }
 
+/* Straight from the arguments, since the kernel has no variables yet. What those do not give is 0. */
+static IrExpr *size_at_start(Lowering *lowering, const Node *size) {
+    if (size && size->kind == NODE_CONSTANT)
+        return scalar_value(lowering, size);
+    if (size && size->kind == NODE_PARAMETER && size->port && size->port->kind != BF_PARAMETER_SPARSE)
+        return argument_value(lowering, g_hash_table_lookup(lowering->code->fields, size->port));
+    if (!size || size->kind != NODE_MAP)
+        return zero_of(lowering, BF_INT);
+    IrExpr *operands[4] = {NULL};
+    for (int i = 0; i < op_info(size->op)->arity; i++)
+        operands[i] = size_at_start(lowering, size->operands[i]);
+    return map_operation(lowering, size, operands);
+}
+
+static IrExpr *joined_team(Lowering *lowering, const Kernel *kernel) {
+    Arena *arena = lowering->arena;
+    IrExpr *launch = argument_value(lowering, lowering->code->arguments.fields->pdata[0]);
+    if (!kernel->stencil_tile[0])
+        return IR_HELPER(arena, joining_helper(kernel), lowering->team->type, launch);
+    Node *const *strides = lowering->schedule->graph->grid_strides;
+    return IR_HELPER(arena, "bf_join_tiled_team", lowering->team->type, launch,
+                     size_at_start(lowering, strides[0]), size_at_start(lowering, strides[1]),
+                     ir_int32(arena, kernel->stencil_tile[0]), ir_int32(arena, kernel->stencil_tile[1]));
+}
+
 static GPtrArray *prologue(Lowering *lowering, const KernelLowering *kernel, const KernelLowering *first,
                            GHashTable *fields) {
     Arena *arena = lowering->arena;
@@ -127,9 +152,7 @@ static GPtrArray *prologue(Lowering *lowering, const KernelLowering *kernel, con
                          ir_int32(arena, kernel->kernel->stage));
         ir_add(arena, ir_if(arena, block, is_skipped), (IrStmt){.kind = IR_RETURN});
     }
-    IrExpr *launch = argument_value(lowering, lowering->code->arguments.fields->pdata[0]);
-    IrExpr *team = IR_HELPER(arena, joining_helper(kernel->kernel), lowering->team->type, launch);
-    ir_declare(arena, block, lowering->team, team);
+    ir_declare(arena, block, lowering->team, joined_team(lowering, kernel->kernel));
     if (kernel->index < first->index)
         return_if_prepared(lowering, block);
     else if (kernel == first)

@@ -273,10 +273,12 @@ IrExpr *product_matrix(Lowering *lowering, const LayoutUse *use) {
     if (!lowering->current->kernel->is_resident)
         return matrix;
     Shared *shared = g_hash_table_lookup(lowering->shared_by_key, use);
+    const int entries = lowering->schedule->graph->knobs.of[KNOB_ENTRIES_A_LANE];
     if (!shared)
         shared = add_prologue_value(lowering, use, use->field->name,
                                     IR_HELPER(lowering->arena, "bf_cache_matrix", ir_record_type("auto"),
-                                              team_value(lowering), matrix));
+                                              team_value(lowering), matrix,
+                                              entries ? ir_int32(lowering->arena, entries) : NULL));
     return use_shared(lowering, shared);
 }
 

@@ -88,21 +88,21 @@ static Traffic traffic_of(Arena *arena, const Task *task, const Sweep *part, con
     return traffic;
 }
 
-static int elements_for(Traffic traffic) {
+static int elements_for(const Knobs *knobs, Traffic traffic) {
     const int bytes = MAX(bytes_of(traffic.loaded), bytes_of(traffic.stored));
     int elements = TILE_BYTES / type_bytes(BF_F32);
-    while (elements > SMALLEST_TILE && elements * bytes > TILE_BYTES)
+    while (elements > SMALLEST_TILE && elements * bytes > knob_or(knobs, KNOB_TILE_BYTES, TILE_BYTES))
         elements /= 2;
     return elements;
 }
 
-static int run_for(Traffic traffic) {
+static int run_for(const Knobs *knobs, Traffic traffic) {
     int widest = type_bytes(BF_F32);
     FOR_EACH (Node, matrix, traffic.loaded)
         widest = MAX(widest, type_bytes(matrix->type));
     FOR_EACH (Node, matrix, traffic.stored)
         widest = MAX(widest, type_bytes(matrix->type));
-    return RUN_BYTES / widest;
+    return MAX(knob_or(knobs, KNOB_VECTOR_BYTES, RUN_BYTES) / widest, 1);
 }
 
 /* A thread has few lines and many positions along them, so that few sums cross lanes. */
@@ -226,17 +226,19 @@ static void add_handed_buffers(Schedule *schedule, DenseSweep *dense, const Swee
 
 static void arrange_sweep(Schedule *schedule, Task *task) {
     Arena *arena = schedule->graph->arena;
+    const Knobs *knobs = &schedule->graph->knobs;
     const Sweep *sweep = task->sweep;
     const Sweep *along = sweep ? sweep->along : NULL;
     const Sweep *again = sweep ? sweep->again : NULL;
     const bool uses_again = along && again && (sweep->handed->len || leaves_partial_sums(again));
     const Traffic all = traffic_of(arena, task, along, again);
     DenseSweep *dense = task->dense = ARENA_NEW(
-        arena, DenseSweep, .run = run_for(all),
+        arena, DenseSweep, .run = run_for(knobs, all),
         .kind = {.along = along ? sweep->axis : BF_NO_AXIS, .is_banded = shape_is_banded(task_shape(task))});
-    shape_tile(dense, dense->kind.tile, elements_for(all), dense->kind.along == 1);
+    shape_tile(dense, dense->kind.tile, elements_for(knobs, all), dense->kind.along == 1);
     if (uses_again) {
-        shape_tile(dense, dense->kind.again_tile, elements_for(traffic_of(arena, task, again, NULL)), false);
+        shape_tile(dense, dense->kind.again_tile, elements_for(knobs, traffic_of(arena, task, again, NULL)),
+                   false);
         choose_kept(arena, dense, sweep);
         add_handed_buffers(schedule, dense, sweep);
     }

@@ -260,6 +260,22 @@ static bool multiplies_by_slices(const GPtrArray *tasks) {
     return false;
 }
 
+/* Only sweeps over vectors know of tiles. */
+static void apply_knobs(const Schedule *schedule, Kernel *kernel) {
+    const Graph *graph = schedule->graph;
+    const int threads = knob_or(&graph->knobs, KNOB_THREADS, kernel->most_threads);
+    kernel->most_threads = kernel->sweeps_matrices ? MIN(threads, BF_DENSE_THREADS) : threads;
+    const int lines = graph->grid_strides[0] ? knob_or(&graph->knobs, KNOB_STENCIL_LINES, 1) : 1;
+    const int planes = graph->grid_strides[1] ? knob_or(&graph->knobs, KNOB_STENCIL_PLANES, 1) : 1;
+    if (lines * planes == 1 || kernel->is_resident || kernel->sweeps_matrices || schedule->has_spread_loops ||
+        schedule_resumes(schedule))
+        return;
+    kernel->stencil_tile[0] = lines;
+    kernel->stencil_tile[1] = planes;
+    kernel->rounds = 0;
+    kernel->can_share_slices = false;
+}
+
 void kernels_cut(Schedule *schedule) {
     Graph *graph = schedule->graph;
     Arena *arena = graph->arena;
@@ -294,4 +310,6 @@ void kernels_cut(Schedule *schedule) {
     last->can_share_slices = schedule->fusion->aim == AIM_STREAMING && !schedule->near->len &&
                              !last->sweeps_matrices && !schedule->has_spread_loops &&
                              !schedule_resumes(schedule) && multiplies_by_slices(last->tasks);
+    if (!schedule->is_staged)
+        apply_knobs(schedule, last);
 }

@@ -88,7 +88,8 @@ typedef struct Kernel {
     int most_threads;
     int rounds; /* these two as in bf_kernel */
     bool can_share_slices;
-    GPtrArray *work; /* sizes: how many threads each of its sweeps could use */
+    int stencil_tile[2]; /* the lines and planes of a grid that a block's rows span, or zeros for one run */
+    GPtrArray *work;     /* sizes: how many threads each of its sweeps could use */
 } Kernel;
 
 static inline bool kernel_has_passing_team(const Kernel *kernel) {

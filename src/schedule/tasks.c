@@ -46,7 +46,8 @@ bool task_sweeps_matrix(const Task *task) {
 static int unroll_for(const TaskBuilder *builder, int bytes_loaded) {
     if (builder->schedule->fusion->aim == AIM_RESIDENT)
         return 1;
-    return CLAMP(PRELOAD_BYTES / MAX(bytes_loaded, 1), 1, MOST_UNROLL);
+    return knob_or(&builder->schedule->graph->knobs, KNOB_UNROLL,
+                   CLAMP(PRELOAD_BYTES / MAX(bytes_loaded, 1), 1, MOST_UNROLL));
 }
 
 static int unroll_of_sweep(const TaskBuilder *builder, const Sweep *sweep) {

@@ -19,13 +19,28 @@ static bool open_place(Harness *harness, Arena *arena, const char *place, GError
     return harness->device != NULL;
 }
 
+static bool read_knobs(Harness *harness, Arena *arena, const char *text, GError **error) {
+    const GPtrArray *settings = harness_settings(arena, text);
+    FOR_EACH (Setting, setting, settings) {
+        const char *problem = knobs_set(arena, &harness->knobs, setting->name, setting->text);
+        if (problem) {
+            g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, problem);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool harness_start(Harness *harness, Arena *arena, char ***words, const char *operands,
                    const GOptionEntry *options) {
     g_autofree char *prefix = NULL;
     g_autofree char *place = NULL;
+    g_autofree char *knobs = NULL;
     const GOptionEntry shared[] = {
         {"prefix", 0, 0, G_OPTION_ARG_FILENAME, &prefix, "The install or build tree of blasfuse", "FOLDER"},
         {"on", 0, 0, G_OPTION_ARG_STRING, &place, "reference, emulator (the default) or gpu", "PLACE"},
+        {"knobs", 0, 0, G_OPTION_ARG_STRING, &knobs, "The variant to compile, as 'fusion=second unroll=8'",
+         "KNOBS"},
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new(operands);
@@ -38,7 +53,8 @@ bool harness_start(Harness *harness, Arena *arena, char ***words, const char *op
     int count = (int)g_strv_length(*words);
     if (g_option_context_parse(context, &count, words, &error)) {
         *harness = (Harness){.prefix = prefix ? arena_printf(arena, "%s", prefix) : NULL};
-        if (open_place(harness, arena, place ? place : "emulator", &error))
+        if (read_knobs(harness, arena, knobs ? knobs : "", &error) &&
+            open_place(harness, arena, place ? place : "emulator", &error))
             return true;
     }
     fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
@@ -67,6 +83,7 @@ CompileOptions harness_compile_options(const Harness *harness, Arena *arena) {
     return (CompileOptions){
         .check = {.scalar_type = BF_F64, .most_turns = DEFAULT_MOST_TURNS},
         .search.library_folder = arena_printf(arena, "%s/share/blasfuse/blas_lib", harness->prefix),
+        .knobs = harness->knobs,
     };
 }
 

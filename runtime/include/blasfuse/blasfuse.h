@@ -31,6 +31,10 @@ void bf_sparse_destroy(bf_sparse *matrix);
 /* `plan` is what any generated _create gave. */
 bf_status bf_plan_describe(const void *plan, bf_plan_description *description);
 
+/* The variant that a profile chose for the plan, such as "team=grid block=256"; or "default", and why if the
+   profile meant another. The words are for people, and last as long as the plan. */
+const char *bf_plan_tuning(const void *plan);
+
 #ifdef __cplusplus
 }
 #endif

@@ -4,8 +4,8 @@
 
 #include <blasfuse/layout.h>
 
-/* Raise it with any change to this file, layout.h, tiling.h or program.h. */
-#define BF_ABI_VERSION 3
+/* Raise it with any change to this file, layout.h, tiling.h, tuning.h or program.h. */
+#define BF_ABI_VERSION 4
 
 enum {
     BF_WARP = 32,

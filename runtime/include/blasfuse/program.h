@@ -5,6 +5,7 @@
 
 #include <blasfuse/launch.h>
 #include <blasfuse/tiling.h>
+#include <blasfuse/tuning.h>
 #include <blasfuse/types.h>
 
 typedef enum bf_formula_op {
@@ -193,6 +194,9 @@ typedef struct bf_program {
     BF_TABLE(bf_turn_array) turn_arrays;
     BF_TABLE(bf_pattern_use) patterns;
     BF_TABLE(bf_sweep_use) sweeps;
+    BF_TABLE(bf_tree) trees;
+    BF_TABLE(bf_decision) decisions;
+    const struct bf_program *tuned; /* the next build that those may choose, with the same parameters */
 } bf_program;
 
 /* One argument. `integer` is a size, an int, a bool, an enum, an increment or a leading dimension. A complex

@@ -42,14 +42,14 @@ struct bf_cache_builder {
 static_assert(sizeof(bf_cache_builder) <= BF_RESULTS_AT, "the builder must fit where the records do");
 
 BF_FUNCTION void bf_measure_slices(const bf_slices &slices, unsigned first_row, unsigned count,
-                                   bf_cache_builder &builder) {
+                                   int entries_a_lane, bf_cache_builder &builder) {
     for (unsigned word = threadIdx.x; word < BF_PIECE_WORDS; word += blockDim.x)
         builder.needed[word] = 0;
     for (unsigned at = threadIdx.x; at < count * BF_WARP; at += blockDim.x) {
         bf_maximum<long long> longest = {bf_length_in_slice(slices.length[first_row + at])};
         bf_reduce_in_warp(longest);
         unsigned lanes = 1;
-        while (lanes < BF_WARP && lanes * BF_ENTRIES_A_LANE < longest.value)
+        while (lanes < BF_WARP && lanes * entries_a_lane < longest.value)
             lanes *= 2;
         if (bf_lane() == 0)
             builder.slice[at / BF_WARP] = {0, 0, static_cast<unsigned>(longest.value + lanes - 1) / lanes,
@@ -177,13 +177,13 @@ BF_FUNCTION void bf_point_into_window(const bf_cache &cache, const bf_cache_buil
 
 template <class Stored>
 BF_FUNCTION bf_cache bf_fill_cache(const bf_resident_team &team, const bf_layout &layout, bf_place place,
-                                   unsigned sum_bytes) {
+                                   int entries_a_lane, unsigned sum_bytes) {
     bf_cache &cache = *bf_shared_at<bf_cache>(place.offset);
     bf_cache_builder &builder = *bf_shared_at<bf_cache_builder>(0);
     const unsigned end_row = bf_min(team.end_row, static_cast<unsigned>(layout.rows));
     const bool has_slices = layout.slices.slice && end_row > team.first_row;
     const unsigned count = has_slices ? (end_row - team.first_row + BF_WARP - 1) / BF_WARP : 0;
-    bf_measure_slices(layout.slices, team.first_row, count, builder);
+    bf_measure_slices(layout.slices, team.first_row, count, entries_a_lane, builder);
     __syncthreads();
     if (threadIdx.x == 0) {
         cache = bf_lay_out_cache<Stored>(place, count, builder);

@@ -149,11 +149,11 @@ template <class Stored> struct bf_cached_matrix {
 };
 
 template <class Stored>
-BF_FUNCTION bf_cached_matrix<Stored> bf_cache_matrix(const bf_resident_team &team,
-                                                     const bf_sparse_matrix<Stored> &matrix,
-                                                     unsigned sum_bytes = BF_SUM_BYTES) {
+BF_FUNCTION bf_cached_matrix<Stored>
+bf_cache_matrix(const bf_resident_team &team, const bf_sparse_matrix<Stored> &matrix,
+                int entries_a_lane = BF_ENTRIES_A_LANE, unsigned sum_bytes = BF_SUM_BYTES) {
     const bf_layout &layout = matrix.layout;
-    const bf_cache cache = bf_fill_cache<Stored>(team, layout, matrix.cache, sum_bytes);
+    const bf_cache cache = bf_fill_cache<Stored>(team, layout, matrix.cache, entries_a_lane, sum_bytes);
     const bool has_all_slices = team.first_row + cache.slice_count * BF_WARP >=
                                 bf_min(team.end_row, static_cast<unsigned>(layout.rows));
     return {matrix, cache,
@@ -162,8 +162,9 @@ BF_FUNCTION bf_cached_matrix<Stored> bf_cache_matrix(const bf_resident_team &tea
 
 template <class Stored>
 BF_FUNCTION bf_cached_matrix<Stored> bf_cache_matrix(const bf_resident_team &team,
-                                                     const bf_wide_sparse_matrix<Stored> &matrix) {
-    return bf_cache_matrix(team, matrix, sizeof(bf_complex<double>));
+                                                     const bf_wide_sparse_matrix<Stored> &matrix,
+                                                     int entries_a_lane = BF_ENTRIES_A_LANE) {
+    return bf_cache_matrix(team, matrix, entries_a_lane, sizeof(bf_complex<double>));
 }
 
 template <class Stored, class Gather>

@@ -3,7 +3,7 @@
 #define BLASFUSE_DEVICE_ROWS_CUH
 
 #include <blasfuse/device/math.cuh>
-#include <blasfuse/device/team.cuh>
+#include <blasfuse/device/stencil.cuh>
 
 BF_FUNCTION bool bf_is_inside(unsigned row, long long extent) {
     return row < static_cast<unsigned>(extent);
@@ -32,13 +32,13 @@ struct bf_streamed_rows {
 };
 
 // Each sweep starts where the last one ended, with what is still in the L2 cache.
-BF_FUNCTION bf_streamed_rows bf_own_rows(bf_team &team, long long extent) {
-    const unsigned first_of_warp = bf_team_rank() - bf_lane(), end = static_cast<unsigned>(extent);
+template <class Team> BF_FUNCTION bf_streamed_rows bf_own_rows(Team &team, long long extent) {
+    const unsigned first_of_warp = BF_ROW_RANK(team) - bf_lane(), end = static_cast<unsigned>(extent);
     const unsigned count = first_of_warp < end ? (end - first_of_warp - 1) / bf_team_size() + 1 : 0;
     const unsigned start = team.backwards ? count - 1 : 0;
     const unsigned direction = team.backwards ? ~0U : 1;
     team.backwards = !team.backwards;
-    return {bf_team_rank() + start * bf_team_size(), direction * bf_team_size(),
+    return {BF_ROW_RANK(team) + start * bf_team_size(), direction * bf_team_size(),
             threadIdx.x + start * blockDim.x, direction * blockDim.x, static_cast<int>(count)};
 }
 
@@ -52,9 +52,9 @@ BF_FUNCTION bf_streamed_row bf_clamped(bf_streamed_row i, long long extent) {
     return {bf_clamped(i.row, extent), i.near, bf_clamped(i.next, extent)};
 }
 
-BF_FUNCTION bool bf_owns_row(const bf_team &, long long row) {
+template <class Team> BF_FUNCTION bool bf_owns_row(const Team &team, long long row) {
     const auto own = static_cast<unsigned>(row); // most often of a small array, which needs no division
-    return (own < bf_team_size() ? own : own % bf_team_size()) == bf_team_rank();
+    return (own < bf_team_size() ? own : own % bf_team_size()) == BF_ROW_RANK(team);
 }
 
 BF_FUNCTION bf_streamed_rows bf_own_rows(bf_passing_team &, long long extent) {
@@ -115,10 +115,10 @@ BF_FUNCTION void bf_store_and_publish(T *array, bf_place near, bf_streamed_row i
     array[i.row] = value;
 }
 
-template <class T>
-BF_FUNCTION void bf_fetch(const bf_team &, const T *array, bf_place near, long long extent) {
+template <class Team, class T>
+BF_FUNCTION void bf_fetch(const Team &team, const T *array, bf_place near, long long extent) {
     BF_UNROLL_BY(4)
-    for (unsigned at = threadIdx.x, row = bf_team_rank(); at < near.count && extent > 0;
+    for (unsigned at = threadIdx.x, row = BF_ROW_RANK(team); at < near.count && extent > 0;
          at += blockDim.x, row += bf_team_size())
         bf_shared_at<T>(near.offset)[at] = array[bf_clamped(row, extent)];
 }
@@ -129,17 +129,17 @@ struct bf_constant_place : bf_place {
     bool is_uniform;
 };
 
-template <class T>
-BF_FUNCTION bf_constant_place bf_fetch_constant(const bf_team &team, const T *array, bf_place near,
+template <class Team, class T>
+BF_FUNCTION bf_constant_place bf_fetch_constant(const Team &team, const T *array, bf_place near,
                                                 long long extent) {
     constexpr int BATCH = 4;
     bf_fetch(team, array, near, extent);
-    bool is_uniform = near.count > 0 && bf_is_inside(bf_team_rank(), extent);
-    const T first = is_uniform ? array[bf_team_rank()] : T();
-    for (unsigned row = bf_team_rank(); is_uniform && bf_is_inside(row, extent);) {
+    bool is_uniform = near.count > 0 && bf_is_inside(BF_ROW_RANK(team), extent);
+    const T first = is_uniform ? array[BF_ROW_RANK(team)] : T();
+    for (unsigned row = BF_ROW_RANK(team); is_uniform && bf_is_inside(row, extent);) {
         BF_UNROLL
         for (int k = 0; k < BATCH; k++, row += bf_team_size())
-            is_uniform &= bf_same_bits(array[bf_is_inside(row, extent) ? row : bf_team_rank()], first);
+            is_uniform &= bf_same_bits(array[bf_is_inside(row, extent) ? row : BF_ROW_RANK(team)], first);
     }
     return {near, is_uniform};
 }
