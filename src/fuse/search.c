@@ -104,7 +104,8 @@ static void take_runner_up(Plan *plan, int rank) {
             improve_node(&search, node);
     }
     const Rival *taken = NULL;
-    for (double passed = search.best; rank-- > 0; passed = taken->seconds) {
+    while (rank-- > 0) {
+        const double passed = taken ? taken->seconds : search.best;
         taken = NULL;
         for (guint i = 0; i < rivals->len; i++) {
             const Rival *rival = &g_array_index(rivals, Rival, i);
