@@ -22,7 +22,7 @@ function(blasfuse_add_runtime name)
   install(TARGETS ${target} EXPORT blasfuseTargets ARCHIVE DESTINATION lib)
 endfunction()
 
-blasfuse_add_runtime(runtime gpu/condition.cu gpu/loops.c gpu/recording.c sparse/parallel.cu)
+blasfuse_add_runtime(runtime gpu/condition.cu gpu/loops.c gpu/ptx.c gpu/recording.c sparse/parallel.cu)
 target_compile_options(blasfuse_runtime PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
 target_link_libraries(blasfuse_runtime PUBLIC CUDA::cudart_static)
 set_target_properties(blasfuse_runtime PROPERTIES

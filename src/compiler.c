@@ -247,6 +247,21 @@ static const Setting *first_unused(const GPtrArray *settings) {
     return NULL;
 }
 
+GPtrArray *export_codes(Arena *arena, const Export *export) {
+    GPtrArray *codes = arena_list(arena);
+    const GPtrArray *builds = export_builds(arena, export);
+    FOR_EACH_REVERSED (Export, build, builds)
+        g_ptr_array_add(codes, (DeviceCode *)build->code);
+    return codes;
+}
+
+GPtrArray *compilation_codes(Arena *arena, const Compilation *compilation) {
+    GPtrArray *codes = arena_list(arena);
+    FOR_EACH (Export, export, compilation->exports)
+        g_ptr_array_extend(codes, export_codes(arena, export), NULL, NULL);
+    return codes;
+}
+
 Compilation *compile_script(Arena *arena, Source *source, const CompileOptions *options, GError **error) {
     const Compiler compiler = {arena,
                                options,
@@ -287,8 +302,9 @@ Compilation *compile_script(Arena *arena, Source *source, const CompileOptions *
         strlen(script_name) - (g_str_has_suffix(script_name, ".blas") ? strlen(".blas") : 0);
     const char *own_name =
         options->has_line_info ? arena_printf(arena, "%.*s.cu", (int)stem_length, script_name) : NULL;
-    return ARENA_NEW(arena, Compilation, .exports = exports, .files_read = compiler.script->paths,
-                     .warnings = compiler.warnings,
+    return ARENA_NEW(arena, Compilation, .script_name = script_name, .has_line_info = options->has_line_info,
+                     .emits_ptx = options->emits_ptx, .exports = exports,
+                     .files_read = compiler.script->paths, .warnings = compiler.warnings,
                      .file_stem = arena_printf(arena, "%.*s", (int)stem_length, script_name),
                      .header = header_file_text(arena, script_name, exports),
                      .cuda = cuda_file_text(arena, script_name, exports, own_name),

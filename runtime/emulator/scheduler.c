@@ -178,7 +178,11 @@ thread_main(void) {
     thread *self = gpu.current;
     bf_fiber_arrive(&self->fiber);
     for (;;) {
-        gpu.grid.kernel(gpu.grid.arguments);
+        const bf_emulator_closure *closure = bf_emulator_handle((const void *)gpu.grid.kernel);
+        if ((intptr_t)closure >= 0)
+            closure->run(closure, gpu.grid.arguments);
+        else
+            gpu.grid.kernel(gpu.grid.arguments);
         if (--self->warp->block->running == 0)
             finish_block(self->warp->block);
         suspend(self);
@@ -279,6 +283,10 @@ void bf_emulator_cluster_sync(void) {
     if (!gpu.grid.is_cluster)
         abandon(cudaErrorNotPermitted);
     wait_at(&gpu.cluster_barrier, 0, gpu.grid.blocks * gpu.grid.threads, gpu.warps, WARPS);
+}
+
+void bf_emulator_trap(void) {
+    abandon(cudaErrorInvalidValue);
 }
 
 void bf_emulator_yield(void) {

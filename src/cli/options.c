@@ -25,7 +25,8 @@ const char *options_knobs_help(Arena *arena) {
 
 /* The options as they were typed. */
 typedef struct Typed {
-    char *type, *entry, *name, *most_turns, *output_folder, *dump_stage, *place, *per, *schedule, *layout;
+    char *type, *entry, *name, *most_turns, *output_folder, *dump_stage, *place, *per, *schedule, *layout,
+        *emit;
     char *profile, *output_file, *budget, **knobs;
     char **defines, **bindings, **include_folders, **prints, **saves, **plots, **expectations, **operands;
     gboolean no_fuse, line_info, no_cache, depfile, dot, json, exhaustive, help;
@@ -45,7 +46,8 @@ static GPtrArray *list_entries(Arena *arena, OptionSet takes, Typed *typed) {
         GOptionEntry entry;
     } table[] = {
         {OPTIONS_FILES, ONCE("output", 'o', output_folder, "DIR", "Where to write; by default, here")},
-        {OPTIONS_FILES, FLAG("depfile", 0, depfile, "Also write SCRIPT.cu.d, for Make or Ninja")},
+        {OPTIONS_FILES,
+         FLAG("depfile", 0, depfile, "Also write SCRIPT.cu.d or SCRIPT.c.d, for Make or Ninja")},
         {OPTIONS_FILES,
          ONCE("dump", 0, dump_stage, "STAGE", "Print the result of a stage, and write nothing")},
         {OPTIONS_SEARCH, ONCE("output", 'o', output_file, "FILE",
@@ -82,6 +84,7 @@ static GPtrArray *list_entries(Arena *arena, OptionSet takes, Typed *typed) {
         {0, ONCE("entry", 0, entry, "NAME", "Take only this export")},
         {0, ONCE("name", 0, name, "NAME", "Rename the C symbols")},
         {OPTIONS_VARIANT, FLAG("no-fuse", 0, no_fuse, "Give each call a kernel of its own")},
+        {0, ONCE("emit", 0, emit, "cuda|ptx", "Print the kernels as CUDA, the default, or as PTX")},
         {0, FLAG("line-info", 0, line_info, "Give kernels the script's line numbers, for a profiler")},
         {OPTIONS_VARIANT, ONCE("schedule", 0, schedule, "TEAM",
                                "For tests: streaming, resident, block, cluster or grid, wherever it fits")},
@@ -106,10 +109,10 @@ static void free_words(void *words) {
 }
 
 static void adopt_typed(Arena *arena, const Typed *typed) {
-    char *const texts[] = {typed->type,          typed->entry,      typed->name,    typed->most_turns,
-                           typed->output_folder, typed->dump_stage, typed->place,   typed->per,
-                           typed->schedule,      typed->layout,     typed->profile, typed->output_file,
-                           typed->budget};
+    char *const texts[] = {typed->emit,        typed->type,          typed->entry,      typed->name,
+                           typed->most_turns,  typed->output_folder, typed->dump_stage, typed->place,
+                           typed->per,         typed->schedule,      typed->layout,     typed->profile,
+                           typed->output_file, typed->budget};
     char **const lists[] = {typed->defines,      typed->bindings, typed->include_folders,
                             typed->prints,       typed->saves,    typed->plots,
                             typed->expectations, typed->operands, typed->knobs};
@@ -234,8 +237,10 @@ static bool read_knobs(Arena *arena, const Typed *typed, Knobs *knobs, GError **
 static bool read_compile_options(Arena *arena, const Typed *typed, CompileOptions *options, GError **error) {
     static const char *const type_names[] = {"f64", "f32", "c64", "c32", NULL};
     static const bf_type types[] = {BF_F64, BF_F32, BF_C64, BF_C32};
-    static const char *const stages[] = {COMPILER_STAGES, NULL};
+    static const char *const stages[] = {COMPILER_STAGES, "ptx", NULL};
     static const char *const schedules[] = {COMPILER_SCHEDULES, NULL};
+    static const char *const printers[] = {"cuda", "ptx", NULL};
+    int printer = 0;
     int type = 0;
     int stage = 0;
     int schedule = 0;
@@ -244,6 +249,7 @@ static bool read_compile_options(Arena *arena, const Typed *typed, CompileOption
         return REFUSE(error, "--max-turns takes a positive whole number, not '%s'", typed->most_turns);
     if (!read_choice("--type", typed->type, type_names, &type, error) ||
         !read_choice("--schedule", typed->schedule, schedules, &schedule, error) ||
+        !read_choice("--emit", typed->emit, printers, &printer, error) ||
         !read_choice("--dump", typed->dump_stage, stages, &stage, error))
         return false;
     *options = (CompileOptions){
@@ -253,6 +259,7 @@ static bool read_compile_options(Arena *arena, const Typed *typed, CompileOption
         .name = typed->name,
         .no_fuse = typed->no_fuse,
         .has_line_info = typed->line_info,
+        .emits_ptx = printer,
         .schedule = typed->schedule,
         .dump_stage = typed->dump_stage,
     };

@@ -21,7 +21,9 @@ set_target_properties(blasfuse_gpu_backend PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON
   INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};/usr/local/cuda/lib64")
 
-add_library(blasfuse_device STATIC device.c host_compiler.c load.c plan.c stand_in.c transfer.c)
+file(GLOB interpreter_sources CONFIGURE_DEPENDS ../interpreter/*.c)
+add_library(blasfuse_device STATIC
+  device.c helpers.c host_compiler.c load.c plan.c stand_in.c transfer.c ${interpreter_sources})
 list(JOIN BLASFUSE_SANITIZER_FLAGS " " sanitizer_flags)
 # Threads past the last row load it and drop it, perhaps before it is written, so a bool may hold any byte.
 target_compile_definitions(blasfuse_device PRIVATE

@@ -102,6 +102,9 @@ const Backend blasfuse_backend = {
 #ifndef BF_EMULATOR
     .describe_compiler = gpu_describe_compiler,
     .image_build = gpu_image_build,
+    .architecture = gpu_architecture,
+    .image_assemble = gpu_image_assemble,
+    .helpers_build = gpu_helpers_build,
     .library_load = gpu_library_load,
     .library_find_kernel = gpu_library_find_kernel,
     .library_destroy = gpu_library_destroy,

@@ -58,6 +58,10 @@ typedef struct Backend {
     /* The caller frees `*image`, even after a failure. */
     bf_status (*image_build)(char **image, size_t *bytes, const char *file_name, const char *cuda,
                              const char *include_option);
+    bf_status (*architecture)(int *architecture); /* as 90 for sm_90 */
+    bf_status (*image_assemble)(char **image, size_t *bytes, const char *ptx);
+    /* As a PtxBuilder. It needs no GPU, and no start. */
+    bf_status (*helpers_build)(char **ptx, const char *cuda, int target, const char *include_option);
     bf_status (*library_load)(void **library, const void *image);
     bf_status (*library_find_kernel)(void *library, const char *name, const void **kernel);
     void (*library_destroy)(void *library);

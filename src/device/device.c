@@ -19,18 +19,28 @@ bool device_succeeded(const Device *device, bf_status status, GError **error) {
     return status == BF_OK;
 }
 
-Device *device_open(Arena *arena, const char *prefix, DeviceKind kind, GError **error) {
-    const char *path =
-        arena_printf(arena, "%s/lib/blasfuse/%s.so", prefix, kind == DEVICE_GPU ? "gpu" : "emulator");
+const char *backend_path(Arena *arena, const char *prefix, DeviceKind kind) {
+    return arena_printf(arena, "%s/lib/blasfuse/%s.so", prefix, kind == DEVICE_GPU ? "gpu" : "emulator");
+}
+
+const Backend *backend_open(const char *path, GError **error) {
     /* It is never closed: CUDA's runtime leaves threads and exit handlers behind. */
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const Backend *backend = module ? dlsym(module, "blasfuse_backend") : NULL;
-    if (!backend) {
+    if (!backend)
         g_set_error(error, RUN_ERROR, BF_CUDA_ERROR, "cannot load the back end: %s", dlerror());
+    return backend;
+}
+
+Device *device_open(Arena *arena, const char *prefix, DeviceKind kind, GError **error) {
+    const char *path = backend_path(arena, prefix, kind);
+    const Backend *backend = backend_open(path, error);
+    if (!backend)
         return NULL;
-    }
     Device *device =
-        ARENA_NEW(arena, Device, kind, arena_printf(arena, "%s", prefix), path, backend, "", {0}, 0);
+        ARENA_NEW(arena, Device, .kind = kind, .prefix = arena_printf(arena, "%s", prefix),
+                  .backend_path = path, .backend = backend,
+                  .arena_of_helpers = arena_adopt(arena, arena_create(), (GDestroyNotify)arena_destroy));
     return device_succeeded(device, backend->start(device->name, &device->multiprocessors), error) ? device
                                                                                                    : NULL;
 }

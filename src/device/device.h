@@ -32,7 +32,8 @@ Tuning device_card(const Device *device);
 /* The bytes a second at which a kernel reads an array far larger than the caches. */
 bool device_measure_read_rate(Device *device, double *rate, GError **error);
 
-/* Builds the generated text, with all its exports: with NVRTC, or with $CXX for the emulator. Takes seconds.
+/* Builds the generated text, with all its exports: with NVRTC, or with $CXX for the emulator; or its PTX,
+   which the emulator interprets. Takes seconds.
    Several threads may call it at once, each with its own arena. */
 DeviceLibrary *device_load(Arena *arena, Device *device, const Compilation *compilation, GError **error);
 

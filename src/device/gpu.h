@@ -23,6 +23,9 @@ cudaError_t gpu_read(const void *memory, size_t bytes);
 bf_status gpu_describe_compiler(char words[BACKEND_NAME_BYTES]);
 bf_status gpu_image_build(char **image, size_t *bytes, const char *file_name, const char *cuda,
                           const char *include_option);
+bf_status gpu_architecture(int *architecture);
+bf_status gpu_image_assemble(char **image, size_t *bytes, const char *ptx);
+bf_status gpu_helpers_build(char **ptx, const char *cuda, int target, const char *include_option);
 bf_status gpu_library_load(void **library, const void *image);
 bf_status gpu_library_find_kernel(void *library, const char *name, const void **kernel);
 void gpu_library_destroy(void *library);

@@ -20,13 +20,18 @@ static bf_status compiling(nvrtcResult result) {
     return bf_fail(BF_CUDA_ERROR, "cannot compile the kernels: %s", nvrtcGetErrorString(result));
 }
 
-static bf_status choose_target(Target *target) {
+bf_status gpu_architecture(int *architecture) {
     int major = 0;
     int minor = 0;
     BF_TRY(bf_cuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0), "query the GPU"));
     BF_TRY(bf_cuda(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0), "query the GPU"));
-    const int card = 10 * major + minor;
+    *architecture = 10 * major + minor;
+    return BF_OK;
+}
 
+static bf_status choose_target(Target *target) {
+    int card = 0;
+    BF_TRY(gpu_architecture(&card));
     int count = 0;
     int ascending[MOST_ARCHITECTURES];
     BF_TRY(compiling(nvrtcGetNumSupportedArchs(&count)));
@@ -51,22 +56,29 @@ static bf_status fail_with_log(nvrtcProgram program, nvrtcResult result) {
     return BF_CUDA_ERROR;
 }
 
-static bf_status compile(nvrtcProgram program, Target target, const char *include_option, bool has_line_info,
-                         char **image, size_t *bytes) {
-    char architecture[32];
-    snprintf(architecture, sizeof architecture, "-arch=%s_%d", target.native ? "sm" : "compute",
-             target.architecture);
-    const char *const options[] = {architecture, "-std=c++17", "-default-device", include_option,
-                                   "-lineinfo"};
-    const int count = (int)(sizeof options / sizeof *options) - !has_line_info;
-    const nvrtcResult result = nvrtcCompileProgram(program, count, options);
-    if (result != NVRTC_SUCCESS)
-        return fail_with_log(program, result);
-    BF_TRY(compiling(target.native ? nvrtcGetCUBINSize(program, bytes) : nvrtcGetPTXSize(program, bytes)));
+static bf_status take_output(nvrtcProgram program, bool is_native, char **image, size_t *bytes) {
+    BF_TRY(compiling(is_native ? nvrtcGetCUBINSize(program, bytes) : nvrtcGetPTXSize(program, bytes)));
     *image = malloc(*bytes);
     if (!*image)
         return compiling(NVRTC_ERROR_OUT_OF_MEMORY);
-    return compiling(target.native ? nvrtcGetCUBIN(program, *image) : nvrtcGetPTX(program, *image));
+    return compiling(is_native ? nvrtcGetCUBIN(program, *image) : nvrtcGetPTX(program, *image));
+}
+
+/* `option` may be NULL. */
+static bf_status compile(char **image, size_t *bytes, const char *file_name, const char *cuda, Target target,
+                         const char *include_option, const char *option) {
+    char architecture[32];
+    snprintf(architecture, sizeof architecture, "-arch=%s_%d", target.native ? "sm" : "compute",
+             target.architecture);
+    const char *const options[] = {architecture, "-std=c++17", "-default-device", include_option, option};
+    nvrtcProgram program = NULL;
+    BF_TRY(compiling(nvrtcCreateProgram(&program, cuda, file_name, 0, NULL, NULL)));
+    const nvrtcResult result =
+        nvrtcCompileProgram(program, (int)(sizeof options / sizeof *options) - !option, options);
+    const bf_status status = result == NVRTC_SUCCESS ? take_output(program, target.native, image, bytes)
+                                                     : fail_with_log(program, result);
+    nvrtcDestroyProgram(&program);
+    return status;
 }
 
 bf_status gpu_describe_compiler(char words[BACKEND_NAME_BYTES]) {
@@ -83,12 +95,21 @@ bf_status gpu_describe_compiler(char words[BACKEND_NAME_BYTES]) {
 bf_status gpu_image_build(char **image, size_t *bytes, const char *file_name, const char *cuda,
                           const char *include_option) {
     Target target = {0};
-    nvrtcProgram program = NULL;
     BF_TRY(choose_target(&target));
-    BF_TRY(compiling(nvrtcCreateProgram(&program, cuda, file_name, 0, NULL, NULL)));
-    const bf_status status = compile(program, target, include_option, strstr(cuda, "\n#line "), image, bytes);
-    nvrtcDestroyProgram(&program);
-    return status;
+    return compile(image, bytes, file_name, cuda, target, include_option,
+                   strstr(cuda, "\n#line ") ? "-lineinfo" : NULL);
+}
+
+bf_status gpu_image_assemble(char **image, size_t *bytes, const char *ptx) {
+    *bytes = strlen(ptx) + 1;
+    *image = strdup(ptx);
+    return BF_OK;
+}
+
+bf_status gpu_helpers_build(char **ptx, const char *cuda, int target, const char *include_option) {
+    size_t bytes = 0;
+    return compile(ptx, &bytes, "helpers.cu", cuda, (Target){target, false}, include_option,
+                   "--extensible-whole-program");
 }
 
 /* Without cudaLibraryBinaryIsPreserved, CUDA keeps a copy of the image. */

@@ -5,6 +5,7 @@
 #include "data/cache.h"
 #include "device/backend.h"
 #include "device/device.h"
+#include "ptx/ptx.h"
 
 struct Device {
     DeviceKind kind;
@@ -14,12 +15,19 @@ struct Device {
     char name[BACKEND_NAME_BYTES];
     Cache cache;
     int multiprocessors;
+    GMutex lock; /* for what follows */
+    Arena *arena_of_helpers;
+    PtxHelpers *helpers; /* once they are wanted */
 };
 
 struct DeviceLibrary {
     Device *device;
-    void *handle; /* of the back end for the GPU, and of dlopen for the emulator */
+    void *handle; /* of the back end for the GPU; for the emulator, of dlopen or an Interpreter */
+    bool is_interpreted;
 };
+
+const char *backend_path(Arena *arena, const char *prefix, DeviceKind kind);
+const Backend *backend_open(const char *path, GError **error);
 
 /* Whether `status` is BF_OK; if not, sets `error` to the back end's last words. */
 bool device_succeeded(const Device *device, bf_status status, GError **error);

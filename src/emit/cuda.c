@@ -24,7 +24,7 @@ static const char *element_spelling(bf_type type) {
     return spellings[type];
 }
 
-static void print_declarator(GString *out, IrType type, bool is_const, const char *name) {
+void cuda_print_declarator(GString *out, IrType type, bool is_const, const char *name) {
     const bool is_pointer = type.kind == IR_POINTER || type.kind == IR_CONST_POINTER;
     g_string_append(out, type.kind == IR_CONST_POINTER || (is_const && !is_pointer) ? "const " : "");
     if (type.kind == IR_RECORD_OF_TYPE)
@@ -66,11 +66,6 @@ static void print_constant(GString *out, const IrExpr *constant, bool stands_alo
         g_string_append(out, "LL");
     if (constant->name)
         g_string_append_printf(out, " /* %s */", constant->name);
-}
-
-static bool truncates(const IrExpr *conversion) {
-    const IrType from = conversion->operands[0]->type;
-    return conversion->type.element == BF_INT && from.kind == IR_VALUE && type_is_real(from.element);
 }
 
 static int precedence(const IrExpr *expr) {
@@ -119,7 +114,7 @@ static void print_operation(GString *out, const IrExpr *expr) {
     const OpInfo *info = op_info(expr->op);
     IrExpr *const *operands = expr->operands;
     const int own = precedence(expr);
-    if (expr->op == OP_CONVERT && !truncates(expr)) {
+    if (expr->op == OP_CONVERT && !ir_truncates(expr)) {
         g_string_append_printf(
             out, "(%s)", expr->type.kind == IR_UINT32 ? "unsigned" : element_spelling(expr->type.element));
         print_operand(out, operands[0], own, false);
@@ -146,7 +141,7 @@ static void print_operation(GString *out, const IrExpr *expr) {
 static void print_parameter(GString *out, const char *before, const IrVariable *parameter,
                             const IrExpr *body) {
     g_string_append(out, before);
-    print_declarator(out, parameter->type, false, ir_mentions(body, parameter) ? parameter->name : "");
+    cuda_print_declarator(out, parameter->type, false, ir_mentions(body, parameter) ? parameter->name : "");
 }
 
 static void print_expr(GString *out, const IrExpr *expr) {
@@ -214,7 +209,7 @@ static void print_braced(GString *out, const char *before, const GPtrArray *bloc
 
 static void print_declaration(GString *out, const IrStmt *statement) {
     const IrVariable *variable = statement->variable;
-    print_declarator(out, variable->type, statement->value && !variable->is_assigned, variable->name);
+    cuda_print_declarator(out, variable->type, statement->value && !variable->is_assigned, variable->name);
     if (variable->length)
         g_string_append_printf(out, "[%d]", variable->length);
     if (statement->value)
@@ -230,7 +225,7 @@ static void print_for(GString *out, const IrStmt *loop, Margin margin) {
         g_string_append_printf(out, "BF_UNROLL_BY(%d)\n", MAX(loop->batch, 1));
     start_line(out, margin);
     g_string_append(out, "for (");
-    print_declarator(out, loop->variable->type, false, counter);
+    cuda_print_declarator(out, loop->variable->type, false, counter);
     print_after(out, " = ", loop->value);
     g_string_append_printf(out, "; %s", counter);
     print_after(out, " < ", loop->limit);
@@ -298,7 +293,7 @@ static void print_structure(GString *out, const IrStructure *structure) {
     g_string_append_printf(out, "\nstruct alignas(8) %s {\n", structure->name);
     FOR_EACH (IrField, field, structure->fields) {
         g_string_append_printf(out, "%*s", INDENT, "");
-        print_declarator(out, field->type, false, field->name);
+        cuda_print_declarator(out, field->type, false, field->name);
         g_string_append(out, ";\n");
     }
     g_string_append_printf(out,

@@ -2,7 +2,8 @@
 #ifndef BLASFUSE_EMIT_EMIT_H
 #define BLASFUSE_EMIT_EMIT_H
 
-#include "lower/lower.h"
+#include "compiler.h"
+#include "ptx/ptx.h"
 
 /* The tables that the runtime walks, without the kernels' functions. */
 bf_program *program_describe(const DeviceCode *code, const char *symbol);
@@ -14,20 +15,26 @@ const char *header_file_text(Arena *arena, const char *script_name, const GPtrAr
 const char *cuda_file_text(Arena *arena, const char *script_name, const GPtrArray *exports,
                            const char *own_name);
 
+/* In place of that: plain C, with the kernels as PTX for each target. */
+const char *c_file_text(Arena *arena, const Compilation *compilation, PtxHelpers *helpers[PTX_TARGET_COUNT],
+                        GError **error);
+
 /* The structures and kernels. */
 void cuda_print(GString *out, const DeviceCode *code, bool has_line_info);
+
+void cuda_print_declarator(GString *out, IrType type, bool is_const, const char *name);
 
 /* The types and prototypes of the C interface. */
 void interface_print_declarations(GString *out, Graph *graph, const char *symbol);
 
-/* The tables as constants, and the functions of the C interface. */
-void tables_print(GString *out, const bf_program *program, const char *prefix, const char *alternative_prefix,
-                  const char *tuned_prefix);
-void interface_print_definitions(GString *out, const Graph *graph, const char *symbol);
+/* The tables as constants, and the functions of the C interface: for the C file, or else the CUDA file. */
+void tables_print(GString *out, const Export *build, bool is_c);
+void interface_print_definitions(GString *out, const Graph *graph, const char *symbol, bool is_c);
 
 /* Users' text stays text: it can neither end the comment or string, nor swallow the next line. */
 void print_comment(GString *out, int indent, const char *text);
 void print_string(GString *out, const char *text);
+void print_file_name(GString *out, const char *file);
 void print_line_directive(GString *out, int line, const char *file);
 
 /* As UTF-8, with spaces for control characters. */

@@ -44,7 +44,7 @@ static void add_port(Interface *interface, Names *names, const Port *port, const
     const char *integer = is_pointer || type_is_floating(port->type) ? "0" : name;
     const char *pointer = is_pointer                    ? name
                           : type_is_complex(port->type) ? arena_printf(arena, "&%s", name)
-                                                        : "nullptr";
+                                                        : "NULL";
     if (port->kind == BF_PARAMETER_MATRIX || port->kind == BF_PARAMETER_STRIDED) {
         integer = names_take(
             names, arena_printf(arena, "%s%s", port->kind == BF_PARAMETER_MATRIX ? "ld" : "inc", port->name));
@@ -194,16 +194,21 @@ void interface_print_declarations(GString *out, Graph *graph, const char *symbol
     }
 }
 
-void interface_print_definitions(GString *out, const Graph *graph, const char *symbol) {
+void interface_print_definitions(GString *out, const Graph *graph, const char *symbol, bool is_c) {
     const Interface interface = interface_of(graph, symbol);
     for (Entry entry = 0; entry < ENTRY_COUNT; entry++) {
         g_string_append_c(out, '\n');
         print_prototype(out, &interface, entry, ") {\n");
         const GPtrArray *arguments = interface.arguments[entry == ENTRY_CREATE];
-        const char *passed = arguments->len ? "arguments" : "nullptr";
+        const char *passed = arguments->len ? "arguments" : "NULL";
         if (entry < ENTRY_WAIT && arguments->len)
             print_wrapped(out, "    const bf_argument arguments[] = {", arguments, "};\n");
-        if (entry == ENTRY_CREATE)
+        if (entry == ENTRY_CREATE && is_c)
+            g_string_append_printf(out,
+                                   "    return bf_plan_create_from_ptx((bf_plan **)plan, &%s_program, "
+                                   "&bf_ptx_%s, %s, stream);\n}\n",
+                                   symbol, symbol, passed);
+        else if (entry == ENTRY_CREATE)
             g_string_append_printf(
                 out, "    return bf_plan_create((bf_plan **)plan, &%s_program, %s, stream);\n}\n", symbol,
                 passed);

@@ -92,13 +92,20 @@ static void print_requirement(GString *out, const void *row) {
                            requirement->right, requirement->check);
 }
 
-static void print_kernel(GString *out, const void *row) {
-    const bf_kernel *kernel = row;
+static void print_kernel_at(GString *out, const bf_kernel *kernel, const char *function) {
     g_string_append_printf(out, "\"%s\", (const void *)%s, %d, %s, %s, %d, %d, %d, %d, %s", kernel->name,
-                           kernel->name, kernel->most_threads, truth(kernel->cooperative),
+                           function, kernel->most_threads, truth(kernel->cooperative),
                            truth(kernel->sweeps_matrices), kernel->shared_bytes,
                            kernel->shared_bytes_a_thread, kernel->useful_threads, kernel->rounds,
                            truth(kernel->can_share_slices));
+}
+
+static void print_kernel(GString *out, const void *row) {
+    print_kernel_at(out, row, ((const bf_kernel *)row)->name);
+}
+
+static void print_kernel_to_load(GString *out, const void *row) {
+    print_kernel_at(out, row, "NULL");
 }
 
 static void print_sweep(GString *out, const void *row) {
@@ -148,11 +155,11 @@ static void print_decision(GString *out, const void *row) {
     print_string(out, decision->words);
 }
 
-static void print_link(GString *out, const char *prefix) {
-    if (prefix)
-        g_string_append_printf(out, "&%s_program,\n", prefix);
+static void print_link(GString *out, const Export *to) {
+    if (to)
+        g_string_append_printf(out, "&%s_program,\n", to->symbol);
     else
-        g_string_append(out, "nullptr,\n");
+        g_string_append(out, "NULL,\n");
 }
 
 typedef struct Table {
@@ -166,8 +173,9 @@ typedef struct Table {
 #define TABLE(field, type, printer)                                                                          \
     { #field, #type, printer, program->field.count, (const char *)program->field.at, sizeof(type) }
 
-void tables_print(GString *out, const bf_program *program, const char *prefix, const char *alternative_prefix,
-                  const char *tuned_prefix) {
+void tables_print(GString *out, const Export *build, bool is_c) {
+    const bf_program *program = build->program;
+    const char *prefix = build->symbol;
     static const char *const teams[] = {"STREAMING", "RESIDENT", "BLOCK", "CLUSTER", "GRID"};
     const Table tables[] = {
         TABLE(formulas, bf_formula, print_formula),
@@ -178,7 +186,7 @@ void tables_print(GString *out, const bf_program *program, const char *prefix, c
         TABLE(near, bf_near_use, print_near),
         TABLE(checks, bf_check, print_check),
         TABLE(requirements, bf_requirement, print_requirement),
-        TABLE(kernels, bf_kernel, print_kernel),
+        TABLE(kernels, bf_kernel, is_c ? print_kernel_to_load : print_kernel),
         TABLE(prepare, bf_step, print_step),
         TABLE(steps, bf_step, print_step),
         TABLE(externs, bf_extern_call, print_extern),
@@ -193,7 +201,9 @@ void tables_print(GString *out, const bf_program *program, const char *prefix, c
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {
         if (table->count == 0)
             continue;
-        g_string_append_printf(out, "static const %s %s_%s[] = {\n", table->row_type, prefix, table->name);
+        g_string_append_printf(out, "static %s%s %s_%s[] = {\n",
+                               table->print_row == print_kernel_to_load ? "" : "const ", table->row_type,
+                               prefix, table->name);
         for (int i = 0; i < table->count; i++) {
             g_string_append(out, "    {");
             table->print_row(out, table->rows + i * table->row_bytes);
@@ -201,17 +211,16 @@ void tables_print(GString *out, const bf_program *program, const char *prefix, c
         }
         g_string_append(out, "};\n");
     }
-    g_string_append_printf(
-        out, "extern \"C\" const bf_program %s_program = {\n    %d, \"%s\", %d, %d, BF_TEAM_%s, ", prefix,
-        program->abi_version, program->name, program->argument_bytes, program->frame_bytes,
-        teams[program->team]);
-    print_link(out, alternative_prefix);
+    g_string_append_printf(out, "%sconst bf_program %s_program = {\n    %d, \"%s\", %d, %d, BF_TEAM_%s, ",
+                           is_c ? "" : "extern \"C\" ", prefix, program->abi_version, program->name,
+                           program->argument_bytes, program->frame_bytes, teams[program->team]);
+    print_link(out, build->resident);
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++)
         if (table->count)
             g_string_append_printf(out, "    {%d, %s_%s},\n", table->count, prefix, table->name);
         else
-            g_string_append(out, "    {0, nullptr},\n");
+            g_string_append(out, "    {0, NULL},\n");
     g_string_append(out, "    ");
-    print_link(out, tuned_prefix);
+    print_link(out, build->tuned);
     g_string_append(out, "};\n");
 }

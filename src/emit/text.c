@@ -18,7 +18,7 @@ void print_comment(GString *out, int indent, const char *text) {
 
 void print_string(GString *out, const char *text) {
     if (!text) {
-        g_string_append(out, "nullptr");
+        g_string_append(out, "NULL");
         return;
     }
     g_autofree char *escaped = g_strescape(text, NULL);
@@ -27,11 +27,15 @@ void print_string(GString *out, const char *text) {
     g_string_append_printf(out, "\"%s\"", literal->str);
 }
 
-/* nvcc copies the name into PTX, whose assembler knows no escaped quote. */
-void print_line_directive(GString *out, int line, const char *file) {
+/* It ends up in PTX, whose assembler knows no escaped quote. */
+void print_file_name(GString *out, const char *file) {
     g_autoptr(GString) name = g_string_new(NULL);
     print_plain(name, file);
-    g_string_append_printf(out, "#line %d ", line);
     print_string(out, g_strdelimit(name->str, "\"\\", '_'));
+}
+
+void print_line_directive(GString *out, int line, const char *file) {
+    g_string_append_printf(out, "#line %d ", line);
+    print_file_name(out, file);
     g_string_append_c(out, '\n');
 }

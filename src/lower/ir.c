@@ -65,6 +65,11 @@ IrExpr *ir_affine(Arena *arena, IrExpr *start, IrExpr *step, IrExpr *index) {
     return is_constant(start, 0) ? offset : IR_OPERATION(arena, OP_ADD, wide, start, offset);
 }
 
+bool ir_truncates(const IrExpr *conversion) {
+    const IrType from = conversion->operands[0]->type;
+    return conversion->type.element == BF_INT && from.kind == IR_VALUE && type_is_real(from.element);
+}
+
 bool ir_equal(const IrExpr *a, const IrExpr *b) {
     bool equal = a->kind == b->kind && a->op == b->op && a->value == b->value &&
                  g_strcmp0(a->name, b->name) == 0 && a->variable == b->variable && a->field == b->field &&

@@ -87,6 +87,7 @@ typedef struct IrStmt {
     IrVariable *variable;
     IrExpr *target, *value, *limit, *step;
     bool unrolled;
+    int most;  /* if it is, and its limit is no constant: the most that the limit can be, or 0 */
     int batch; /* if it is not: how many turns are written out at a time, or 0 */
     const char *text;
     GPtrArray *body, *otherwise;
@@ -126,6 +127,9 @@ IrExpr *ir_call_with(Arena *arena, const char *helper, IrType result, GPtrArray 
 
 /* start + step*index, without the parts that change nothing. */
 IrExpr *ir_affine(Arena *arena, IrExpr *start, IrExpr *step, IrExpr *index);
+
+/* Whether an OP_CONVERT takes a real to an int, which needs bf_truncate. */
+bool ir_truncates(const IrExpr *conversion);
 
 bool ir_equal(const IrExpr *a, const IrExpr *b);
 bool ir_mentions(const IrExpr *expr, const IrVariable *variable);

@@ -40,7 +40,8 @@ static void add_row_loop(Body *body, const Shape *shape) {
                                       .value = ir_int32(arena, 0),
                                       .limit = ir_member(arena, rows, "count", IR_INT32),
                                       .step = ir_int32(arena, body->unroll),
-                                      .unrolled = lowering->current->kernel->is_resident})
+                                      .unrolled = lowering->current->kernel->is_resident,
+                                      .most = BF_RESIDENT_ROUNDS})
                           ->body;
     IrExpr *round = ir_use(arena, counter);
     IrExpr *row = IR_HELPER(arena, "bf_row", body->index[0]->type, rows,

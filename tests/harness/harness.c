@@ -36,11 +36,13 @@ bool harness_start(Harness *harness, Arena *arena, char ***words, const char *op
     g_autofree char *prefix = NULL;
     g_autofree char *place = NULL;
     g_autofree char *knobs = NULL;
+    gboolean ptx = false;
     const GOptionEntry shared[] = {
         {"prefix", 0, 0, G_OPTION_ARG_FILENAME, &prefix, "The install or build tree of blasfuse", "FOLDER"},
         {"on", 0, 0, G_OPTION_ARG_STRING, &place, "reference, emulator (the default) or gpu", "PLACE"},
         {"knobs", 0, 0, G_OPTION_ARG_STRING, &knobs, "The variant to compile, as 'fusion=second unroll=8'",
          "KNOBS"},
+        {"ptx", 0, 0, G_OPTION_ARG_NONE, &ptx, "Print the kernels as PTX", NULL},
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new(operands);
@@ -52,7 +54,7 @@ bool harness_start(Harness *harness, Arena *arena, char ***words, const char *op
     g_autoptr(GError) error = NULL;
     int count = (int)g_strv_length(*words);
     if (g_option_context_parse(context, &count, words, &error)) {
-        *harness = (Harness){.prefix = prefix ? arena_printf(arena, "%s", prefix) : NULL};
+        *harness = (Harness){.prefix = prefix ? arena_printf(arena, "%s", prefix) : NULL, .emits_ptx = ptx};
         if (read_knobs(harness, arena, knobs ? knobs : "", &error) &&
             open_place(harness, arena, place ? place : "emulator", &error))
             return true;
@@ -84,6 +86,7 @@ CompileOptions harness_compile_options(const Harness *harness, Arena *arena) {
         .check = {.scalar_type = BF_F64, .most_turns = DEFAULT_MOST_TURNS},
         .search.library_folder = arena_printf(arena, "%s/share/blasfuse/blas_lib", harness->prefix),
         .knobs = harness->knobs,
+        .emits_ptx = harness->emits_ptx,
     };
 }
 

@@ -8,10 +8,12 @@ typedef struct Harness {
     const char *prefix;
     Device *device; /* NULL with --on reference */
     Knobs knobs;    /* for all that is compiled */
+    bool emits_ptx;
     int passed, failed, skipped;
 } Harness;
 
-/* Takes --prefix, --on, --knobs and `options` out of `words`, and opens the device. Says why if it fails. */
+/* Takes --prefix, --on, --knobs, --ptx and `options` out of `words`, and opens the device. Says why if it
+ * fails. */
 bool harness_start(Harness *harness, Arena *arena, char ***words, const char *operands,
                    const GOptionEntry *options);
 

@@ -4,6 +4,7 @@
 
 #include "cuda_runtime_api.h"
 #include <stdbool.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,6 +24,17 @@ void bf_emulator_poison(const void *start, size_t bytes);
 
 /* Makes a created stream say that it is capturing. Its work still runs at once. */
 void bf_emulator_pretend_capture(cudaStream_t stream, bool capturing);
+
+/* A kernel that is data for an interpreter. Each thread calls `run`. */
+typedef struct bf_emulator_closure {
+    void (*run)(const struct bf_emulator_closure *closure, const void *arguments);
+} bf_emulator_closure;
+
+/* Gives what stands for its address in a launch, and the other way round. No function lies at a negative
+   address. */
+static inline const void *bf_emulator_handle(const void *closure) {
+    return (const void *)~(intptr_t)closure;
+}
 
 #ifdef __cplusplus
 }

@@ -34,6 +34,9 @@ void bf_emulator_yield(void);
 unsigned long long bf_emulator_shuffle(unsigned long long bits, unsigned source_lane);
 unsigned bf_emulator_ballot(int predicate);
 
+/* Fails the launch, and does not return. */
+void bf_emulator_trap(void);
+
 #ifdef __cplusplus
 }
 
