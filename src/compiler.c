@@ -121,12 +121,11 @@ static GPtrArray *find_tunings(const Compiler *compiler, const Subject *subject,
         return tunings;
     }
     const char *path = profile_path(options->profile);
-    const char *why_none = NULL;
-    GPtrArray *tunings = profile_find(options->profile, subject, &why_none);
-    if (why_none)
+    const guint warned = compiler->warnings->len;
+    GPtrArray *tunings = profile_find(options->profile, subject, compiler->warnings);
+    if (tunings->len == 0 && compiler->warnings->len == warned && options->entry)
         g_ptr_array_add(compiler->warnings,
-                        arena_printf(arena, "%s keeps its defaults, as its tuning in %s is %s; tune it again",
-                                     subject->export, path, why_none));
+                        arena_printf(arena, "%s has no tuning for %s", path, subject->export));
     /* The command leaves out some parameters that a C caller has. */
     FOR_EACH (Tuning, tuning, tunings)
         if (!options->check.arguments && tree_unknown_feature(tuning->tree, features))

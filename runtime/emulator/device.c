@@ -8,6 +8,8 @@ static _Thread_local struct {
     int device;
 } host_thread;
 
+static bool shares_multiprocessors;
+
 static const struct cudaDeviceProp card = {
     .name = "blasfuse emulator",
     .totalGlobalMem = CARD_BYTES,
@@ -124,6 +126,19 @@ static bool block_fits(unsigned threads, size_t shared_bytes) {
     return threads > 0 && threads <= BLOCK_THREADS && shared_bytes <= BLOCK_SHARED_BYTES;
 }
 
+void bf_emulator_share_multiprocessors(bool shares) {
+    shares_multiprocessors = shares;
+}
+
+static unsigned blocks_a_multiprocessor(unsigned threads, size_t shared_bytes) {
+    if (!block_fits(threads, shared_bytes) || !shares_multiprocessors)
+        return block_fits(threads, shared_bytes);
+    unsigned blocks = BLOCK_THREADS / BF_WARP / ((threads + BF_WARP - 1) / BF_WARP);
+    while (blocks * shared_bytes > BLOCK_SHARED_BYTES)
+        blocks--;
+    return blocks;
+}
+
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel) {
     *attributes = (struct cudaFuncAttributes){.maxThreadsPerBlock = BLOCK_THREADS,
                                               .ptxVersion = 10 * card.major + card.minor};
@@ -144,7 +159,7 @@ cudaError_t cudaOccupancyMaxPotentialClusterSize(int *blocks, const void *kernel
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int threads,
                                                           size_t shared_bytes) {
-    *blocks = block_fits(threads, shared_bytes) ? 1 : 0;
+    *blocks = (int)blocks_a_multiprocessor(threads, shared_bytes);
     return check_kernel(kernel);
 }
 
@@ -169,7 +184,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *ke
     if (!is_line(config->gridDim) || !is_line(config->blockDim) ||
         !block_fits(grid.threads, grid.shared_bytes))
         return bf_emulator_report(cudaErrorInvalidConfiguration);
-    if ((grid.cooperative || grid.is_cluster) && grid.blocks > MULTIPROCESSORS)
+    const unsigned held = grid.is_cluster ? 1 : blocks_a_multiprocessor(grid.threads, grid.shared_bytes);
+    if ((grid.cooperative || grid.is_cluster) && grid.blocks > held * MULTIPROCESSORS)
         return bf_emulator_report(cudaErrorCooperativeLaunchTooLarge);
     cudaError_t error = check_kernel(kernel);
     return error ? error : bf_emulator_report(bf_emulator_run(&grid));

@@ -6,7 +6,7 @@
 
 enum {
     CARDS = 2,
-    MULTIPROCESSORS = 4, /* each holds one block */
+    MULTIPROCESSORS = 4, /* each holds one block, unless a test asks for more */
     BLOCK_THREADS = 128,
     BLOCK_SHARED_BYTES = 64 * 1024,
     /* Fills fresh memory: NaN as a float or double, and -2 or a huge index as an integer. */

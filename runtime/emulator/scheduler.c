@@ -60,7 +60,8 @@ static struct {
     cudaError_t error;
     bf_fiber host;
     thread *current;
-    block blocks[MULTIPROCESSORS];
+    unsigned block_warps; /* the room of each block */
+    block blocks[WARPS];
     warp warps[WARPS];
 } gpu = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -71,7 +72,7 @@ static unsigned draw(unsigned bound) {
 }
 
 static warp *warps_of(const block *block) {
-    return &gpu.warps[(block - gpu.blocks) * BLOCK_WARPS];
+    return &gpu.warps[(block - gpu.blocks) * gpu.block_warps];
 }
 
 static warp *draw_warp(void) {
@@ -160,11 +161,11 @@ static void start_block(block *block) {
         thread->watchers = 0;
         thread->posts = 0;
     }
-    make_ready(warps, BLOCK_WARPS);
+    make_ready(warps, gpu.block_warps);
 }
 
 static void finish_block(block *block) {
-    check_converged(warps_of(block), BLOCK_WARPS);
+    check_converged(warps_of(block), gpu.block_warps);
     gpu.finished_blocks++;
     if (gpu.started_blocks < gpu.grid.blocks)
         start_block(block);
@@ -211,7 +212,9 @@ static cudaError_t run_grid(void) {
     gpu.error = cudaSuccess;
     for (warp *each = gpu.warps; each < gpu.warps + WARPS; each++)
         each->lanes = each->ready = 0;
-    for (unsigned i = 0; i < MULTIPROCESSORS && i < gpu.grid.blocks; i++) {
+    const unsigned held = gpu.grid.cooperative ? (gpu.grid.blocks - 1) / MULTIPROCESSORS + 1 : 1;
+    gpu.block_warps = BLOCK_WARPS / held;
+    for (unsigned i = 0; i < held * MULTIPROCESSORS && i < gpu.grid.blocks; i++) {
         if (!equip_block(&gpu.blocks[i]))
             return cudaErrorMemoryAllocation;
         start_block(&gpu.blocks[i]);
@@ -228,7 +231,7 @@ cudaError_t bf_emulator_run(const bf_emulator_grid *grid) {
     cudaError_t error = run_grid();
     if (error)
         drop_fibers();
-    for (block *each = gpu.blocks; each < gpu.blocks + MULTIPROCESSORS; each++) {
+    for (block *each = gpu.blocks; each < gpu.blocks + WARPS; each++) {
         free(each->shared);
         each->shared = NULL;
     }
@@ -270,7 +273,7 @@ void bf_emulator_warp_sync(void) {
 
 void bf_emulator_block_sync(int line) {
     block *block = gpu.current->warp->block;
-    wait_at(&block->barrier, line, gpu.grid.threads, warps_of(block), BLOCK_WARPS);
+    wait_at(&block->barrier, line, gpu.grid.threads, warps_of(block), gpu.block_warps);
 }
 
 void *bf_emulator_shared_of(unsigned block) {

@@ -3,7 +3,8 @@ add_library(blasfuse_arguments STATIC arguments.c floor.c sizes.c value.c)
 target_link_libraries(blasfuse_arguments PUBLIC blasfuse_reference)
 
 add_executable(blasfuse
-  bench.c check.c compile.c depfile.c explain.c help.c job.c main.c options.c predict.c report.c run.c)
+  bench.c check.c compile.c depfile.c explain.c help.c job.c lab.c main.c options.c predict.c report.c run.c
+  tune.c)
 add_executable(blasfuse::blasfuse ALIAS blasfuse)
 target_compile_definitions(blasfuse PRIVATE BLASFUSE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(blasfuse PRIVATE blasfuse_arguments blasfuse_device)

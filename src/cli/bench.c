@@ -9,27 +9,6 @@
 
 static const double MICROSECONDS = 1e6;
 
-/* The position of the output that --per names, or -1. */
-static bool find_divisor(const Job *job, int *divisor, GError **error) {
-    const char *name = job->options->per;
-    *divisor = name ? job_find_output(job, "--per", name, error) : -1;
-    if (*divisor < 0)
-        return !name;
-    const Port *port = job->graph->ports->pdata[*divisor];
-    return (port->shape.rank == 0 && (port->type == BF_INT || type_is_real(port->type))) ||
-           BAD_INPUT(error, "--per: %s is not a number", name);
-}
-
-static bool can_be_timed(const Job *job, GError **error) {
-    FOR_EACH (Port, port, job->graph->ports)
-        if (port->kind == BF_PARAMETER_EXTERN)
-            return BAD_INPUT(error,
-                             "%s is extern, so the time depends on your function; time your program, or "
-                             "bench with --bind %s=sparse",
-                             port->name, port->name);
-    return true;
-}
-
 /* Times the last compilation, and returns its results. Each is divided by its own count of iterations.
  * `choices` may be NULL. */
 static DenseArray **measure(const Job *job, int divisor, double *seconds, const PlanChoices **choices,
@@ -75,8 +54,8 @@ static void print_floors(const Job *job, double seconds, double rate) {
 
 bool command_bench(Job *job, GError **error) {
     int divisor = -1;
-    if (!job_prepare(job, MISSING_RANDOM, error) || !can_be_timed(job, error) ||
-        !find_divisor(job, &divisor, error) || !job_open_device(job, error))
+    if (!job_prepare(job, MISSING_RANDOM, error) || !job_can_be_timed(job, error) ||
+        !job_find_divisor(job, &divisor, error) || !job_open_device(job, error))
         return false;
     if (device_kind(job->device) == DEVICE_EMULATOR)
         fputs("blasfuse: times on the emulator mean nothing\n", stderr);

@@ -77,6 +77,7 @@ const char *help_manual(Arena *arena, const GPtrArray *usages) {
     g_string_append(page, ".SH OPTIONS OF EVERY COMMAND\n");
     append_options(arena, page, common, NULL);
     append_roff(page, ".SH VALUES\n.EX\n", OPTIONS_VALUES_HELP);
+    append_roff(page, ".EE\n.SH TUNING\n.EX\n", options_tuning_help(arena));
     g_string_append(page, ".EE\n.SH ENVIRONMENT\n");
     for (size_t i = 0; i < G_N_ELEMENTS(ENVIRONMENT); i++)
         append_term(page, ENVIRONMENT[i][0], ENVIRONMENT[i][1]);

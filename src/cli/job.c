@@ -108,7 +108,10 @@ DevicePlan *job_plan(const Job *job, Arena *arena, DeviceLibrary *library, GErro
 DevicePlan *job_plan_export(const Job *job, Arena *arena, DeviceLibrary *library, const Export *export,
                             GError **error) {
     const Forcing forcing = {job->options->layout, BF_TEAM_RESIDENT};
-    return library ? device_plan(arena, library, export, job->arguments, forcing, error) : NULL;
+    DevicePlan *plan = library ? device_plan(arena, library, export, job->arguments, forcing, error) : NULL;
+    if (plan && export->program->trees.count > 0 && !device_plan_facts(plan).is_as_decided)
+        progress_say("warning: %s takes the %s", export->symbol, device_plan_facts(plan).tuning);
+    return plan;
 }
 
 /* An `inout` that takes its default is no port. Returns the name of its size, or NULL. */
@@ -138,6 +141,26 @@ int job_find_output(const Job *job, const char *option, const char *name, GError
     else
         (void)BAD_INPUT(error, "%s: %s has no output '%s'%s", option, job->graph->name, name, names->str);
     return -1;
+}
+
+bool job_find_divisor(const Job *job, int *divisor, GError **error) {
+    const char *name = job->options->per;
+    *divisor = name ? job_find_output(job, "--per", name, error) : -1;
+    if (*divisor < 0)
+        return !name;
+    const Port *port = job->graph->ports->pdata[*divisor];
+    return (port->shape.rank == 0 && (port->type == BF_INT || type_is_real(port->type))) ||
+           BAD_INPUT(error, "--per: %s is not a number", name);
+}
+
+bool job_can_be_timed(const Job *job, GError **error) {
+    FOR_EACH (Port, port, job->graph->ports)
+        if (port->kind == BF_PARAMETER_EXTERN)
+            return BAD_INPUT(error,
+                             "%s is extern, so the time depends on your function; time your program, or "
+                             "use --bind %s=sparse",
+                             port->name, port->name);
+    return true;
 }
 
 void job_print_output(const Job *job, DenseArray *const *results, guint port) {

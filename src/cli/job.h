@@ -24,6 +24,7 @@ bool command_explain(Job *job, GError **error);
 bool command_run(Job *job, GError **error);
 bool command_check(Job *job, GError **error);
 bool command_bench(Job *job, GError **error);
+bool command_tune(Job *job, GError **error);
 
 /* Without the profile. */
 CompileOptions job_compile_options(const Job *job, Arena *arena);
@@ -48,6 +49,11 @@ DevicePlan *job_plan_export(const Job *job, Arena *arena, DeviceLibrary *library
 
 /* The position of the written port that `option` names, or -1 with `error` set. */
 int job_find_output(const Job *job, const char *option, const char *name, GError **error);
+
+/* The position of the output that --per names, or -1 without that. */
+bool job_find_divisor(const Job *job, int *divisor, GError **error);
+
+bool job_can_be_timed(const Job *job, GError **error);
 
 /* `name = value` on stdout. */
 void job_print_output(const Job *job, DenseArray *const *results, guint port);

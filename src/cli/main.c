@@ -41,6 +41,11 @@ static const Command COMMANDS[] = {
       "Time a call, beside --no-fuse and the memory floor, on random inputs where none are given.",
       "  blasfuse bench sequences.blas --entry gemver m=16384 n=16384 --type f32\n"
       "  blasfuse bench pcg.blas A=lap3d:200 --per iters"}},
+    {command_tune,
+     {"tune", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_PER | OPTIONS_SEARCH,
+      "Find the fastest variants for some inputs, and write a profile for --profile.",
+      "  blasfuse tune pcg.blas A=lap2d:100 A=diff3d:64 A=mesh:100 --per iters\n"
+      "  blasfuse tune sequences.blas --entry atax m=1000 n=1000 m=100000 n=500 -o dense.json --budget 20"}},
 };
 
 static void print_help(const char *(*write)(Arena *, const GPtrArray *), FILE *stream) {

@@ -15,8 +15,11 @@ const char OPTIONS_VALUES_HELP[] =
     "  ones, zeros, random, rhs  rhs is the right-hand side that the benchmarks solve for\n"
     "  FAMILY:SIZE               lap2d, lap3d, diff3d, fem27, elast, mesh, graph or convdiff3d";
 
-const char *options_knobs_help(Arena *arena) {
-    GString *text = g_string_assign(arena_text(arena), "`tune` searches these knobs, and --knob sets them:");
+const char *options_tuning_help(Arena *arena) {
+    GString *text = g_string_assign(
+        arena_text(arena),
+        "For `tune`, repeat a NAME to give several inputs: each takes the next of its values.\n"
+        "A NAME with one value gives it to all. `tune` searches these knobs, and --knob sets them:");
     for (int knob = 0; knob < KNOB_COUNT; knob++)
         g_string_append_printf(text, "\n  %s = %s\n      %s", knob_info(knob)->name,
                                knob_values_text(arena, knob), knob_info(knob)->meaning);
@@ -323,7 +326,7 @@ Options *options_parse(Arena *arena, const Usage *usage, char **words, GError **
     const char *values =
         usage->takes & OPTIONS_ARGUMENTS ? arena_printf(arena, "%s\n\n", OPTIONS_VALUES_HELP) : "";
     const char *knobs =
-        usage->takes & OPTIONS_SEARCH ? arena_printf(arena, "%s\n\n", options_knobs_help(arena)) : "";
+        usage->takes & OPTIONS_SEARCH ? arena_printf(arena, "%s\n\n", options_tuning_help(arena)) : "";
     g_option_context_set_description(
         context, arena_printf(arena, "%s%sExamples:\n%s", values, knobs, usage->examples));
     const GPtrArray *entries = list_entries(arena, usage->takes, &typed);

@@ -52,7 +52,7 @@ typedef struct Options {
 } Options;
 
 extern const char OPTIONS_VALUES_HELP[];
-const char *options_knobs_help(Arena *arena);
+const char *options_tuning_help(Arena *arena);
 
 /* GOptionEntry, for their words. */
 GPtrArray *options_list(Arena *arena, OptionSet takes);

@@ -63,6 +63,14 @@ void progress_set_fraction(Progress *progress, double done) {
         g_atomic_int_set(&progress->percent, (int)(100 * CLAMP(done, 0, 1)));
 }
 
+void progress_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *words = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%sblasfuse: %s\n", stderr_is_terminal() && !is_in_background() ? WIPE : "", words);
+}
+
 void progress_end(Progress *progress) {
     if (!progress)
         return;

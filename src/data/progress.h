@@ -1,5 +1,5 @@
 /* A line on standard error that says what is taking so long. It shows only on a terminal, only after a
-   moment, and is wiped at the end. Print nothing else while it lives. */
+   moment, and is wiped at the end. While it lives, print only with progress_say. */
 #ifndef BLASFUSE_DATA_PROGRESS_H
 #define BLASFUSE_DATA_PROGRESS_H
 
@@ -15,6 +15,9 @@ bool stderr_is_terminal(void);
 Progress *progress_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void progress_set_fraction(Progress *progress, double done);
 void progress_end(Progress *progress);
+
+/* A line on standard error, in the place of any progress. */
+void progress_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_end)
 

@@ -11,7 +11,9 @@ static const struct {
     int fewest, most;
     double enough_seconds;
     bool warms_up;
-} SAMPLING[] = {[CARE_FULL] = {5, MOST_SAMPLES, 0.5, true}, [CARE_BRIEF] = {1, 7, 0.01, false}};
+} SAMPLING[] = {[CARE_FULL] = {5, MOST_SAMPLES, 0.5, true},
+                [CARE_CLOSE] = {1, 31, 0.03, false},
+                [CARE_BRIEF] = {1, 7, 0.01, false}};
 
 bool device_succeeded(const Device *device, bf_status status, GError **error) {
     if (status != BF_OK)

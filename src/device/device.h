@@ -69,11 +69,12 @@ typedef struct DeviceCall DeviceCall;
 DeviceCall *device_stage_call(Arena *arena, const DevicePlan *plan, const Argument *arguments,
                               GError **error);
 
-/* As device_run. Nothing is left of an earlier call's outputs. */
-DenseArray **device_run_staged(Arena *arena, DevicePlan *plan, const DeviceCall *call, GError **error);
+/* As device_run. Nothing is left of an earlier call's outputs. It gives its time too. */
+DenseArray **device_run_staged(Arena *arena, DevicePlan *plan, const DeviceCall *call, double *seconds,
+                               GError **error);
 
-/* A brief timing takes few samples, and counts on a run before it to warm up. */
-typedef enum Care { CARE_FULL, CARE_BRIEF } Care;
+/* How many samples to take. Only the first warms up. */
+typedef enum Care { CARE_FULL, CARE_CLOSE, CARE_BRIEF } Care;
 
 /* The median time of a call. */
 bool device_time(DevicePlan *plan, const DeviceCall *call, Care care, double *seconds, GError **error);

@@ -246,12 +246,12 @@ static bf_status sample_call(const void *subject, double *seconds) {
                                                    binding->restores, binding->restore_count, seconds);
 }
 
-DenseArray **device_run_staged(Arena *arena, DevicePlan *plan, const DeviceCall *call, GError **error) {
+DenseArray **device_run_staged(Arena *arena, DevicePlan *plan, const DeviceCall *call, double *seconds,
+                               GError **error) {
     FOR_EACH (Port, port, plan->graph->ports)
         if (port->written && !port->read && !transfer_again(call->binding->arrays[port_at], error))
             return NULL;
-    double seconds = 0;
-    return call_succeeded(plan, sample_call(&(Timed){plan, call->binding}, &seconds), error)
+    return call_succeeded(plan, sample_call(&(Timed){plan, call->binding}, seconds), error)
                ? fetch_results(arena, call->binding, error)
                : NULL;
 }

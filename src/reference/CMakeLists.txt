@@ -1,5 +1,6 @@
 add_library(blasfuse_reference STATIC
   argument.c
+  baseline.c
   compare.c
   last_use.c
   primitive.c

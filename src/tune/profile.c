@@ -75,11 +75,17 @@ static const char *read_tree(Arena *arena, json_t *json, const Tree **result) {
     return problem ? problem : read_tree(arena, above, &tree->above);
 }
 
+static bool is_same_card(const Tuning *a, const Tuning *b) {
+    return g_str_equal(a->card, b->card) && a->multiprocessors == b->multiprocessors;
+}
+
+static bool has_options(const Entry *entry, const Subject *subject) {
+    return g_str_equal(entry->subject.export, subject->export) &&
+           g_str_equal(entry->subject.options, subject->options);
+}
+
 static bool has_same_place(const Entry *a, const Entry *b) {
-    return g_str_equal(a->subject.export, b->subject.export) &&
-           g_str_equal(a->subject.options, b->subject.options) &&
-           g_str_equal(a->tuning.card, b->tuning.card) &&
-           a->tuning.multiprocessors == b->tuning.multiprocessors;
+    return has_options(a, &b->subject) && is_same_card(&a->tuning, &b->tuning);
 }
 
 static const char *read_entry(Profile *profile, json_t *json) {
@@ -119,7 +125,7 @@ static const char *read_entries(Profile *profile) {
                             ", and this blasfuse reads up to %d; upgrade blasfuse",
                             version, FORMAT_VERSION);
     if (version < 1 || !json_is_array(profile->tunings))
-        return "it is not a profile, which has a version as \"" PROFILE_MARKER "\" and a list \"tunings\"";
+        return "it is not a profile, which has an integer \"" PROFILE_MARKER "\" and a list \"tunings\"";
     for (size_t i = 0; i < json_array_size(profile->tunings); i++) {
         const char *problem = read_entry(profile, json_array_get(profile->tunings, i));
         if (problem)
@@ -163,23 +169,42 @@ GPtrArray *profile_exports(const Profile *profile) {
     return names;
 }
 
-GPtrArray *profile_find(const Profile *profile, const Subject *subject, const char **why_none) {
+static bool has_card(const GPtrArray *tunings, const Tuning *card) {
+    FOR_EACH (Tuning, tuning, tunings)
+        if (is_same_card(tuning, card))
+            return true;
+    return false;
+}
+
+/* One warning a card is enough, and that of a changed script says more. */
+static void warn_of_others(const Profile *profile, const Subject *subject, const GPtrArray *found,
+                           GPtrArray *warnings) {
     Arena *arena = profile->arena;
-    GPtrArray *found = arena_list(arena);
-    const char *other_options = NULL;
-    const char *other_script = NULL;
-    FOR_EACH (Entry, entry, profile->entries) {
-        if (!g_str_equal(entry->subject.export, subject->export))
-            continue;
-        if (!g_str_equal(entry->subject.options, subject->options))
-            other_options = arena_printf(arena, "for other options: `%s`, not `%s`", entry->subject.options,
-                                         subject->options);
-        else if (!g_str_equal(entry->subject.script, subject->script))
-            other_script = "for another script, or for this one before it was changed";
-        else
+    g_autoptr(GPtrArray) covered = g_ptr_array_copy((GPtrArray *)found, NULL, NULL);
+    for (int any_options = 0; any_options < 2; any_options++)
+        FOR_EACH (Entry, entry, profile->entries) {
+            if (has_card(covered, &entry->tuning) ||
+                !(any_options ? g_str_equal(entry->subject.export, subject->export)
+                              : has_options(entry, subject)))
+                continue;
+            const char *other = any_options ? arena_printf(arena, "other options: `%s`, not `%s`",
+                                                           entry->subject.options, subject->options)
+                                            : "another script, or for this one before it was changed";
+            g_ptr_array_add(covered, &entry->tuning);
+            g_ptr_array_add(
+                warnings,
+                arena_printf(arena,
+                             "%s keeps its defaults on %s, as its tuning in %s is for %s; tune it again",
+                             subject->export, entry->tuning.card, profile->path, other));
+        }
+}
+
+GPtrArray *profile_find(const Profile *profile, const Subject *subject, GPtrArray *warnings) {
+    GPtrArray *found = arena_list(profile->arena);
+    FOR_EACH (Entry, entry, profile->entries)
+        if (has_options(entry, subject) && g_str_equal(entry->subject.script, subject->script))
             g_ptr_array_add(found, &entry->tuning);
-    }
-    *why_none = found->len ? NULL : other_script ? other_script : other_options;
+    warn_of_others(profile, subject, found, warnings);
     return found;
 }
 

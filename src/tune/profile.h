@@ -34,8 +34,8 @@ const char *profile_path(const Profile *profile);
 /* The names of the exports that it has trees for. */
 GPtrArray *profile_exports(const Profile *profile);
 
-/* Tuning, for each card. If the export has trees that do not apply, and none that do, `why_none` says why. */
-GPtrArray *profile_find(const Profile *profile, const Subject *subject, const char **why_none);
+/* Tuning, for each card. Adds a warning for each card whose trees for the export do not apply. */
+GPtrArray *profile_find(const Profile *profile, const Subject *subject, GPtrArray *warnings);
 
 /* In the place of the tree for the same export, options and card, if there is one. Returns whether that was
    for the same script too. All else stays as it was read. */

@@ -10,6 +10,6 @@ target_sources(test_emulator_threads PRIVATE thread_kernels.cpp)
 
 add_library(sparse_test_support STATIC sparse_support.c)
 target_link_libraries(sparse_test_support PUBLIC runtime_test_support blasfuse_data)
-foreach(name test_sparse_layouts test_sparse_matrix test_sparse_update)
+foreach(name test_plan_tuning test_sparse_layouts test_sparse_matrix test_sparse_update)
   blasfuse_add_unit_test(${name} sparse_test_support)
 endforeach()

@@ -231,11 +231,15 @@ static census read_layout(const bf_layout *layout, sketch *found) {
 }
 
 census assert_holds(bf_sparse *matrix, bool transposed, const sketch *expected) {
+    return assert_holds_as(matrix, transposed, BF_LAYOUT_OWN, expected);
+}
+
+census assert_holds_as(bf_sparse *matrix, bool transposed, bf_layout_kind kind, const sketch *expected) {
     g_autoptr(sketch) wanted = canonical(expected, transposed),
                       found = sketch_new(wanted->rows, wanted->cols);
     found->type = expected->type;
     const bf_layout *layout;
-    assert_ok(bf_sparse_layout(matrix, transposed, NULL, &layout));
+    assert_ok(bf_sparse_layout_of_kind(matrix, transposed, kind, NULL, &layout));
     assert_int_equal(layout->rows, wanted->rows);
     assert_int_equal(layout->columns, wanted->cols);
     census counts = read_layout(layout, found);

@@ -55,6 +55,7 @@ typedef struct census {
 
 /* Reads a layout by the words of layout.h, and compares its entries with the expected ones by bits. */
 census assert_holds(bf_sparse *matrix, bool transposed, const sketch *expected);
+census assert_holds_as(bf_sparse *matrix, bool transposed, bf_layout_kind kind, const sketch *expected);
 
 /* Creates the matrix, checks it and its transpose, and returns what it held before it had the transpose. */
 census round_trip(const sketch *matrix, unsigned flags);

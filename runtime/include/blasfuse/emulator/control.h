@@ -13,6 +13,10 @@ extern "C" {
 /* Restarts the sequence that decides in which order threads run. It starts from a fixed seed. */
 void bf_emulator_seed(unsigned long long seed);
 
+/* Lets a multiprocessor hold as many blocks of a cooperative launch as its threads and shared memory allow.
+ */
+void bf_emulator_share_multiprocessors(bool shares);
+
 /* Counts device and pinned memory, streams and events. */
 long bf_emulator_live_allocations(void);
 
