@@ -11,7 +11,7 @@ static int lanes_of(const Lowering *lowering) {
 
 static IrExpr *lane(Lowering *lowering) {
     return lanes_of(lowering) == 1 ? ir_int32(lowering->arena, 0)
-                                   : IR_HELPER(lowering->arena, "bf_lane", int32, NULL);
+                                   : IR_HELPER(lowering->arena, "bf_lane", (IrType){.kind = IR_UINT32}, NULL);
 }
 
 /* NULL for a lone thread. */

@@ -46,7 +46,7 @@ static IrExpr *guard_of(Lowering *lowering, const GPtrArray *sums) {
 static IrExpr *exchange(const Panels *panels, const char *helper, guint which) {
     Lowering *lowering = panels->sweep->lowering;
     const Node *sum = panels->whole->along->roots->pdata[which];
-    return IR_HELPER(panels->arena, helper, ir_value_type(sum->type), panels->walk,
+    return IR_HELPER(panels->arena, helper, (IrType){.kind = IR_VOID}, panels->walk,
                      area_of(panels->sweep, sum, false),
                      buffer_pointer(lowering, panels->sweep->task->items->pdata[which]), panels->step,
                      zero_of(lowering, sum->type));

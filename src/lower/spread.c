@@ -10,7 +10,8 @@ static IrExpr *declare(Lowering *lowering, GPtrArray *block, const char *name, I
 
 /* What a helper says of threads, in groups. */
 static IrExpr *in_groups(Arena *arena, const char *helper, int lanes) {
-    IrExpr *threads = IR_OPERATION(arena, OP_CONVERT, wide, IR_HELPER(arena, helper, (IrType){0}, NULL));
+    IrExpr *threads =
+        IR_OPERATION(arena, OP_CONVERT, wide, IR_HELPER(arena, helper, (IrType){.kind = IR_UINT32}, NULL));
     return lanes == 1 ? threads : IR_OPERATION(arena, OP_DIVIDE, wide, threads, ir_int32(arena, lanes));
 }
 
