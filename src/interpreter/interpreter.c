@@ -13,7 +13,7 @@
 enum { ALIGNMENT = 16, CYCLES_A_JUMP = 1000 };
 
 static const char *const special_names[] = {"%tid.x",    "%ctaid.x", "%ntid.x",
-                                            "%nctaid.x", "%laneid",  "%clock"};
+                                            "%nctaid.x", "%laneid",  "%clock64"};
 enum { SPECIAL_COUNT = G_N_ELEMENTS(special_names), CLOCK = SPECIAL_COUNT - 1 };
 
 struct Interpreter {
@@ -119,7 +119,8 @@ static int64_t address_of_data(Interpreter *interpreter, const char *declaration
     return (int64_t)bytes;
 }
 
-static void link_operand(const Kernel *kernel, Operand *operand, const int *label_places,
+/* False for a special register that the emulator lacks. */
+static bool link_operand(const Kernel *kernel, Operand *operand, const int *label_places,
                          const int *object_places) {
     const char *name = operand->kind == OPERAND_NAME ? g_quark_to_string(operand->id) : "";
     const char *data = g_hash_table_lookup(kernel->interpreter->index->data, name);
@@ -130,6 +131,7 @@ static void link_operand(const Kernel *kernel, Operand *operand, const int *labe
     for (int i = 0; i < SPECIAL_COUNT; i++)
         if (g_str_equal(name, special_names[i]))
             *operand = (Operand){.kind = OPERAND_REGISTER, .id = kernel->first_special + i};
+    return operand->kind != OPERAND_NAME || name[0] != '%';
 }
 
 static void link_kernel(Kernel *kernel) {
@@ -145,7 +147,8 @@ static void link_kernel(Kernel *kernel) {
             label_places[ptx_instruction(code, at)->operands[0].id] = (int)at;
     for (guint at = 0; at < code->instructions->len; at++)
         for (int i = 0; i < ptx_instruction(code, at)->count; i++)
-            link_operand(kernel, &ptx_instruction(code, at)->operands[i], label_places, object_places);
+            if (!link_operand(kernel, &ptx_instruction(code, at)->operands[i], label_places, object_places))
+                ptx_instruction(code, at)->opcode = opcode_of("trap");
 }
 
 Interpreter *interpreter_new(Arena *arena, void *emulator, const char *ptx) {

@@ -43,6 +43,7 @@ static void print_kernels(PtxModule *module, const GPtrArray *codes, GString *ou
             if (!out || module->error || g_tree_nnodes(module->missing) > 0)
                 continue;
             ptx_resolve(printed);
+            ptx_reuse(printed);
             ptx_prune(printed);
             note_data(module, printed, data);
             ptx_write_kernel(out, printed, kernel->name, kernel->most_threads);

@@ -7,6 +7,9 @@
 /* Moves objects into registers, gives other accesses their address space, and folds what is constant. */
 void ptx_resolve(PtxCode *code);
 
+/* Lets later instructions use the results of earlier ones that computed the same. */
+void ptx_reuse(PtxCode *code);
+
 /* Removes copies, idle jumps, and whatever gives a result that is not used. */
 void ptx_prune(PtxCode *code);
 

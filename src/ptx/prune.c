@@ -94,7 +94,6 @@ static void remove_unused(PtxCode *code) {
 }
 
 void ptx_prune(PtxCode *code) {
-    remove_unused(code);
     read_sources_of_copies(code);
     remove_unused(code);
 }
