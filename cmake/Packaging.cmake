@@ -13,6 +13,11 @@ install(FILES "${built_package}/blasfuseConfigVersion.cmake" DESTINATION ${packa
 export(EXPORT blasfuseTargets NAMESPACE blasfuse:: FILE "${built_package}/blasfuseTargets.cmake")
 install(EXPORT blasfuseTargets NAMESPACE blasfuse:: DESTINATION ${package_folder})
 
+if(TARGET blasfuse_mpi)
+  export(EXPORT blasfuseTransports NAMESPACE blasfuse:: FILE "${built_package}/blasfuseTransports.cmake")
+  install(EXPORT blasfuseTransports NAMESPACE blasfuse:: DESTINATION ${package_folder})
+endif()
+
 function(blasfuse_add_pkg_config pc_name pc_description pc_variables pc_cflags pc_libs)
   set(file "${PROJECT_BINARY_DIR}/lib/pkgconfig/${pc_name}.pc")
   configure_file(cmake/blasfuse.pc.in "${file}" @ONLY)

@@ -34,3 +34,23 @@ find_dependency(Threads)
 
 include("${CMAKE_CURRENT_LIST_DIR}/blasfuseTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/BlasfuseAddLibrary.cmake")
+
+# The components mpi and nccl are the transports of distributed code.
+if(blasfuse_FIND_COMPONENTS AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/blasfuseTransports.cmake")
+  if(NOT CMAKE_C_COMPILER_LOADED)
+    enable_language(C)
+  endif()
+  find_package(MPI QUIET COMPONENTS C)
+  if(MPI_C_FOUND)
+    include("${CMAKE_CURRENT_LIST_DIR}/blasfuseTransports.cmake")
+  endif()
+endif()
+foreach(_blasfuse_component IN LISTS blasfuse_FIND_COMPONENTS)
+  if(TARGET blasfuse::${_blasfuse_component})
+    set(blasfuse_${_blasfuse_component}_FOUND TRUE)
+  elseif(blasfuse_FIND_REQUIRED_${_blasfuse_component})
+    set(blasfuse_FOUND FALSE)
+    set(blasfuse_NOT_FOUND_MESSAGE
+      "blasfuse has no transport '${_blasfuse_component}': it was built without that, or MPI is missing here.")
+  endif()
+endforeach()

@@ -114,6 +114,7 @@ static bf_status bind_sparse(bf_plan *plan, int index, bf_sparse *matrix) {
     const bf_parameter *parameter = &plan->program->creation.at[index];
     bf_sparse_shape shape = bf_sparse_shape_of(matrix);
     int64_t rows = plan->values[parameter->rows], cols = plan->values[parameter->cols];
+    BF_TRY(bf_links_accept(plan, parameter->name, matrix));
     if (shape.type != parameter->type)
         return BF_REFUSE("%s holds %s values, but the code was compiled for %s", parameter->name,
                          value_type_name(shape.type), value_type_name(parameter->type));
@@ -126,6 +127,15 @@ static bf_status bind_sparse(bf_plan *plan, int index, bf_sparse *matrix) {
     if (parameter->offset)
         STORE(plan->creation_arguments + parameter->offset, long long, bf_sparse_given_nonzeros(matrix));
     plan->matrices[index] = bf_sparse_retain(matrix);
+    return BF_OK;
+}
+
+static bf_status bind_share(bf_plan *plan, const bf_parameter *parameter, int64_t own) {
+    const int64_t total = plan->values[parameter->rows];
+    if (!plan->links && own != total)
+        return BF_REFUSE("%s is %" PRId64 ", but a rank that is alone owns all %" PRId64, parameter->name,
+                         own, total);
+    STORE(plan->creation_arguments + parameter->offset, long long, own);
     return BF_OK;
 }
 
@@ -185,7 +195,9 @@ bf_status bf_bind_creation(bf_plan *plan, const bf_argument *arguments) {
             BF_TRY(bind_sparse(plan, i, (bf_sparse *)arguments[i].pointer));
         else if (parameter->kind == BF_PARAMETER_EXTERN)
             BF_TRY(bf_bind_operator(plan, i, arguments[i].pointer));
-        else
+        else if (parameter->kind == BF_PARAMETER_SHARE)
+            BF_TRY(bind_share(plan, parameter, arguments[i].integer));
+        else if (parameter->kind != BF_PARAMETER_RANKS)
             BF_TRY(bind(plan, plan->creation_arguments, parameter, &arguments[i], &(bf_region){0}));
     }
     return BF_OK;

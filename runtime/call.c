@@ -38,15 +38,20 @@ static bf_status stage_inout_scalars(bf_plan *plan, const bf_argument *arguments
     return BF_OK;
 }
 
-static bf_status start(bf_plan *plan, const bf_argument *arguments, bf_scalar_home home, bool capturing,
-                       cudaStream_t stream) {
+static bf_status take_arguments(bf_plan *plan, const bf_argument *arguments, bf_scalar_home home,
+                                bool capturing, cudaStream_t stream) {
     BF_TRY(check_current_device(plan));
     BF_TRY(bf_bind_call(plan, arguments, home));
     if (capturing)
         plan->captured = true;
     else
         BF_TRY(follow_earlier_work(plan, stream));
-    BF_TRY(stage_inout_scalars(plan, arguments, home, stream));
+    return stage_inout_scalars(plan, arguments, home, stream);
+}
+
+static bf_status start(bf_plan *plan, const bf_argument *arguments, bf_scalar_home home, bool capturing,
+                       cudaStream_t stream) {
+    BF_TRY(take_arguments(plan, arguments, home, capturing, stream));
     bf_status status = bf_launch_call(plan, capturing, stream);
     /* Nothing else would wait for the work that the failed call leaves on the caller's arrays. */
     if (status == BF_OPERATOR_FAILED && !capturing)
@@ -65,12 +70,23 @@ bf_status bf_plan_take_failure(bf_plan *plan) {
     return bf_fail_check(check, check->status, failure.values[0], failure.values[1]);
 }
 
-static bf_status run(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
+static bf_status run_alone(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
     BF_TRY(bf_refuse_capture(stream));
     BF_TRY(start(plan, arguments, BF_SCALARS_ON_HOST, false, stream));
     BF_TRY(bf_cuda(cudaStreamSynchronize(stream), "finish the run"));
     plan->pending = false;
-    BF_TRY(bf_plan_take_failure(plan));
+    return bf_plan_take_failure(plan);
+}
+
+static bf_status run_with_peers(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
+    bf_status bound = bf_refuse_capture(stream);
+    if (bound == BF_OK)
+        bound = take_arguments(plan, arguments, BF_SCALARS_ON_HOST, false, stream);
+    return bf_links_run(plan, bound, arguments, stream);
+}
+
+static bf_status run(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
+    BF_TRY((plan->links ? run_with_peers : run_alone)(plan, arguments, stream));
     for (int i = 0; i < plan->program->call.count; i++) {
         const bf_parameter *parameter = &plan->program->call.at[i];
         if (is_written_scalar(parameter) && arguments[i].pointer)
@@ -80,6 +96,8 @@ static bf_status run(bf_plan *plan, const bf_argument *arguments, cudaStream_t s
 }
 
 static bf_status enqueue(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
+    if (plan->links)
+        return BF_REFUSE("the host must wait for the other ranks; use %s_run", plan->program->name);
     if (plan->uncapturable)
         return BF_REFUSE("%s lacks BF_CAPTURABLE, so the host must wait to call it; use %s_run",
                          plan->uncapturable, plan->program->name);

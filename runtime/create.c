@@ -6,29 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bf_status out_of_host_memory(void) {
-    return bf_fail(BF_OUT_OF_MEMORY, "cannot allocate host memory");
-}
-
-/* Never NULL for an empty table, so that NULL means failure. */
-static void *allocate_table(int count, size_t element_bytes) {
-    return calloc(count > 0 ? count : 1, element_bytes);
-}
-
 static bf_status allocate_tables(bf_plan *plan) {
     const bf_program *program = plan->program;
-    plan->values = allocate_table(program->formulas.count, sizeof *plan->values);
-    plan->teams = allocate_table(program->kernels.count, sizeof *plan->teams);
-    plan->matrices = allocate_table(program->creation.count, sizeof *plan->matrices);
-    plan->operators = allocate_table(program->creation.count, sizeof *plan->operators);
-    plan->roundings = allocate_table(program->layouts.count, sizeof *plan->roundings);
-    plan->regions = allocate_table(program->call.count, sizeof *plan->regions);
-    plan->first_rows = allocate_table(plan->card.multiprocessors + 1, sizeof *plan->first_rows);
-    plan->creation_arguments = allocate_table(program->argument_bytes, 1);
-    plan->call_arguments = allocate_table(program->argument_bytes, 1);
+    plan->values = bf_host_table(program->formulas.count, sizeof *plan->values);
+    plan->teams = bf_host_table(program->kernels.count, sizeof *plan->teams);
+    plan->matrices = bf_host_table(program->creation.count, sizeof *plan->matrices);
+    plan->operators = bf_host_table(program->creation.count, sizeof *plan->operators);
+    plan->roundings = bf_host_table(program->layouts.count, sizeof *plan->roundings);
+    plan->regions = bf_host_table(program->call.count, sizeof *plan->regions);
+    plan->first_rows = bf_host_table(plan->card.multiprocessors + 1, sizeof *plan->first_rows);
+    plan->creation_arguments = bf_host_table(program->argument_bytes, 1);
+    plan->call_arguments = bf_host_table(program->argument_bytes, 1);
     bool allocated = plan->values && plan->teams && plan->matrices && plan->operators && plan->roundings &&
                      plan->regions && plan->first_rows && plan->creation_arguments && plan->call_arguments;
-    return allocated ? BF_OK : out_of_host_memory();
+    return allocated ? BF_OK : bf_out_of_host_memory();
 }
 
 static bf_status choose_teams(bf_plan *plan, cudaStream_t stream, bool *fits) {
@@ -99,11 +90,11 @@ static bf_status allocate_device_memory(bf_plan *plan) {
         {&plan->staging, program->call.count, sizeof *plan->staging},
     };
     int count = sizeof own / sizeof *own;
-    bf_piece *pieces = allocate_table(count + program->buffers.count + program->creation.count +
-                                          (2 + BF_VALUE_ARRAYS) * program->layouts.count,
-                                      sizeof *pieces);
+    bf_piece *pieces = bf_host_table(count + program->buffers.count + program->creation.count +
+                                         (2 + BF_VALUE_ARRAYS) * program->layouts.count,
+                                     sizeof *pieces);
     if (!pieces)
-        return out_of_host_memory();
+        return bf_out_of_host_memory();
     memcpy(pieces, own, sizeof own);
     bf_status status =
         bf_storage_allocate(&plan->storage, pieces, count + list_program_pieces(plan, pieces + count));
@@ -203,14 +194,20 @@ static bf_status bind_patterns(bf_plan *plan) {
 }
 
 static bool needs_graph(const bf_program *program) {
-    for (int i = 0; i < program->steps.count; i++)
+    for (int i = 0; i < program->steps.count && program->exchanges.count == 0; i++)
         if (program->steps.at[i].kind != BF_STEP_LAUNCH)
             return true;
     return false;
 }
 
+static bf_ranks *ranks_of(const bf_program *program, const bf_argument *arguments) {
+    const bool is_distributed = program->creation.count > 0 && program->creation.at[0].kind == BF_PARAMETER_RANKS;
+    return is_distributed ? (bf_ranks *)arguments[0].pointer : NULL;
+}
+
 static bf_status take_problem(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
     BF_TRY(bf_card_query(&plan->card));
+    BF_TRY(bf_links_begin(plan, ranks_of(plan->program, arguments)));
     BF_TRY(bf_refuse_capture(stream));
     BF_TRY(allocate_tables(plan));
     BF_TRY(bf_formulas_evaluate(plan, arguments));
@@ -240,11 +237,13 @@ static bf_status build(bf_plan *plan, const bf_argument *arguments, cudaStream_t
     BF_TRY(fill_device_memory(plan, arguments, stream));
     BF_TRY(allocate_report(plan));
     memcpy(plan->call_arguments, plan->creation_arguments, plan->program->argument_bytes);
-    bf_plan_launch_header(plan)->resumes = true;
+    bf_plan_launch_header(plan)->resumes = plan->program->exchanges.count == 0;
 
     cudaEvent_t event;
     BF_TRY(bf_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event"));
     plan->enqueued = event;
+    if (plan->links) /* the rest is collective */
+        return BF_OK;
     plan->has_graph = needs_graph(plan->program) && !plan->uncapturable;
     if (plan->has_graph)
         BF_TRY(bf_loops_create(plan));
@@ -277,7 +276,7 @@ static bf_status create(bf_plan **result, const bf_program *program, const bf_de
         return BF_OK;
     bf_plan *plan = new_plan(program, decision);
     if (!plan)
-        return out_of_host_memory();
+        return bf_out_of_host_memory();
     bool fits = false;
     bf_status status = build(plan, arguments, stream, &fits);
     if (status == BF_OK && fits)
@@ -293,7 +292,7 @@ static bf_status create_tuned(bf_plan **result, const bf_program *program, const
                               cudaStream_t stream) {
     bf_plan *probe = new_plan(program, NULL);
     if (!probe)
-        return out_of_host_memory();
+        return bf_out_of_host_memory();
     const bf_decision *leaf = NULL;
     if (take_problem(probe, arguments, stream) != BF_OK || bf_decide(probe, stream, &leaf) != BF_OK)
         snprintf(probe->tuning, sizeof probe->tuning, "default, as the problem could not be measured");
@@ -321,9 +320,10 @@ bf_status bf_plan_create(bf_plan **plan, const bf_program *program, const bf_arg
         return bf_fail(BF_VERSION_MISMATCH,
                        "the code was generated for version %d of the runtime, and this is version %d",
                        program->abi_version, BF_ABI_VERSION);
-    const bf_status status = !plan                  ? BF_REFUSE("the place for the plan is NULL")
-                             : program->trees.count ? create_tuned(plan, program, arguments, stream)
-                                                    : create(plan, program, NULL, arguments, stream);
+    bf_status status = !plan                  ? BF_REFUSE("the place for the plan is NULL")
+                       : program->trees.count ? create_tuned(plan, program, arguments, stream)
+                                              : create(plan, program, NULL, arguments, stream);
+    status = bf_links_connect(plan, ranks_of(program, arguments), status, arguments, stream);
     return bf_blame(status, program->name, "_create");
 }
 
@@ -332,6 +332,7 @@ void bf_plan_destroy(bf_plan *plan) {
         return;
     bf_plan_drain(plan);
     bf_loops_destroy(plan);
+    bf_links_destroy(plan);
     if (plan->enqueued)
         cudaEventDestroy(plan->enqueued);
     bf_storage_free(&plan->storage);

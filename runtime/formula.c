@@ -95,7 +95,8 @@ bf_status bf_formulas_evaluate(bf_plan *plan, const bf_argument *arguments) {
     for (int i = 0; i < program->creation.count; i++) {
         if (program->creation.at[i].kind == BF_PARAMETER_SPARSE && !arguments[i].pointer)
             return BF_REFUSE("%s is NULL", program->creation.at[i].name);
-        if (program->creation.at[i].kind == BF_PARAMETER_SIZE && !is_size(arguments[i].integer))
+        const bf_parameter_kind kind = program->creation.at[i].kind;
+        if ((kind == BF_PARAMETER_SIZE || kind == BF_PARAMETER_SHARE) && !is_size(arguments[i].integer))
             return BF_REFUSE("%s is %" PRId64 ", but a size must be from 0 to %d",
                              program->creation.at[i].name, arguments[i].integer, BF_LARGEST_SIZE);
     }

@@ -44,6 +44,7 @@ struct bf_plan {
     bool has_graph;           /* its later steps are left to loops.h */
     const char *uncapturable; /* the name of an operator that the host must call, or NULL */
     struct bf_loops *loops;   /* belongs to loops.h */
+    struct bf_links *links;   /* NULL unless it is one of several ranks' */
 
     atomic_flag busy;
     cudaEvent_t enqueued; /* follows the last enqueue that was not captured */
@@ -142,6 +143,23 @@ void bf_use_rounded_values(const bf_plan *plan);
 /* At create, and then if a matrix has changed. */
 bf_status bf_round_matrices(const bf_plan *plan, cudaStream_t stream);
 
+/* ranks/links.c and exchange.c. `own` and `bound` are the status of the rank's part so far. */
+
+bf_status bf_links_begin(bf_plan *plan, bf_ranks *ranks);
+
+/* Refuses a matrix that is not split over the plan's ranks. */
+bf_status bf_links_accept(const bf_plan *plan, const char *name, const bf_sparse *matrix);
+
+/* These two are collective. The first ends _create, and destroys the plan if any rank has failed. */
+bf_status bf_links_connect(bf_plan **plan, bf_ranks *ranks, bf_status own, const bf_argument *arguments,
+                           cudaStream_t stream);
+bf_status bf_links_run(bf_plan *plan, bf_status bound, const bf_argument *arguments, cudaStream_t stream);
+
+bf_status bf_exchange_start(const bf_plan *plan, const bf_exchange *exchange, cudaStream_t stream);
+bf_status bf_exchange_finish(const bf_plan *plan, const bf_exchange *exchange, cudaStream_t stream);
+bf_status bf_links_await(const bf_plan *plan, cudaEvent_t event);
+void bf_links_destroy(bf_plan *plan);
+
 /* steps.c */
 
 bf_status bf_launch_kernel(const bf_plan *plan, int kernel, void *arguments, cudaStream_t stream);
@@ -150,6 +168,9 @@ bf_status bf_launch_call(const bf_plan *plan, bool capturing, cudaStream_t strea
 
 /* The steps after the first, without a graph: it waits for the device at each test of the stage. */
 bf_status bf_drive_later_steps(const bf_plan *plan, cudaStream_t stream);
+
+/* Likewise a whole table, whose launches all have the arguments of the call. */
+bf_status bf_drive_with_peers(const bf_plan *plan, const bf_step *steps, int count, cudaStream_t stream);
 
 /* The next step that is not in the body of this one. */
 static inline const bf_step *bf_step_after(const bf_step *step) {

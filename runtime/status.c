@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Of a fixed size, so that running out of memory can be reported; it has room for the longest path. */
@@ -19,6 +20,14 @@ bf_status bf_fail(bf_status status, const char *format, ...) {
     va_end(arguments);
     strcpy(last_error, words);
     return status;
+}
+
+bf_status bf_out_of_host_memory(void) {
+    return bf_fail(BF_OUT_OF_MEMORY, "cannot allocate host memory");
+}
+
+void *bf_host_table(int64_t count, size_t element_bytes) {
+    return calloc(count > 0 ? count : 1, element_bytes);
 }
 
 bf_status bf_cuda(cudaError_t error, const char *action) {

@@ -20,6 +20,11 @@ __attribute__((format(printf, 2, 3))) bf_status bf_fail(bf_status status, const 
 
 #define BF_REFUSE(...) bf_fail(BF_INVALID_ARGUMENT, __VA_ARGS__)
 
+bf_status bf_out_of_host_memory(void);
+
+/* Zeros. Never NULL for an empty table, so that NULL means failure. */
+void *bf_host_table(int64_t count, size_t element_bytes);
+
 /* The status for CUDA's result. `action` completes "cannot". */
 bf_status bf_cuda(cudaError_t error, const char *action);
 

@@ -24,6 +24,8 @@ static bf_status fetch_stage(const bf_plan *plan, cudaStream_t stream) {
                                         sizeof plan->report->stage, cudaMemcpyDeviceToHost, stream);
     if (!error)
         error = cudaEventRecord(plan->enqueued, stream);
+    if (!error && plan->links)
+        return bf_links_await(plan, plan->enqueued);
     if (!error)
         error = cudaEventSynchronize(plan->enqueued);
     return bf_cuda(error, "finish a step");
@@ -32,6 +34,7 @@ static bf_status fetch_stage(const bf_plan *plan, cudaStream_t stream) {
 /* The host takes the steps one by one, and waits for the device at each test of the stage. */
 typedef struct driver {
     const bf_plan *plan;
+    void *arguments;
     cudaStream_t stream;
     bool knows_stage; /* no kernel has run since it was fetched */
 } driver;
@@ -57,12 +60,18 @@ static bf_status drive(driver *driver, const bf_step *step, const bf_step *end) 
         switch (step->kind) {
         case BF_STEP_LAUNCH:
             driver->knows_stage = false;
-            BF_TRY(bf_launch_kernel(plan, step->operand, plan->creation_arguments, driver->stream));
+            BF_TRY(bf_launch_kernel(plan, step->operand, driver->arguments, driver->stream));
             break;
         case BF_STEP_LOOP:
         case BF_STEP_IF: BF_TRY(drive_body(driver, step)); break;
         case BF_STEP_EXTERN:
             BF_TRY(bf_call_extern(plan, &plan->program->externs.at[step->operand], driver->stream));
+            break;
+        case BF_STEP_START:
+            BF_TRY(bf_exchange_start(plan, &plan->program->exchanges.at[step->operand], driver->stream));
+            break;
+        case BF_STEP_FINISH:
+            BF_TRY(bf_exchange_finish(plan, &plan->program->exchanges.at[step->operand], driver->stream));
             break;
         }
     }
@@ -74,13 +83,23 @@ bf_status bf_launch_preparation(const bf_plan *plan, cudaStream_t stream) {
     BF_TRY(bf_round_matrices(plan, stream));
     if (program->prepare.count == 0)
         return BF_OK;
-    return drive(&(driver){plan, stream, false}, program->prepare.at,
-                 program->prepare.at + program->prepare.count);
+    return bf_launch_kernel(plan, program->prepare.at[0].operand, plan->creation_arguments, stream);
 }
 
 bf_status bf_drive_later_steps(const bf_plan *plan, cudaStream_t stream) {
     const bf_step *steps = plan->program->steps.at;
-    return drive(&(driver){plan, stream, false}, steps + 1, steps + plan->program->steps.count);
+    return drive(&(driver){plan, plan->creation_arguments, stream, false}, steps + 1,
+                 steps + plan->program->steps.count);
+}
+
+bf_status bf_drive_with_peers(const bf_plan *plan, const bf_step *steps, int count, cudaStream_t stream) {
+    bf_launch *launch = (bf_launch *)plan->call_arguments;
+    if (count == 0)
+        return BF_OK;
+    launch->resumes = false;
+    BF_TRY(bf_launch_kernel(plan, steps->operand, launch, stream));
+    launch->resumes = true;
+    return drive(&(driver){plan, launch, stream, false}, steps + 1, steps + count);
 }
 
 bf_status bf_launch_call(const bf_plan *plan, bool capturing, cudaStream_t stream) {
@@ -92,5 +111,5 @@ bf_status bf_launch_call(const bf_plan *plan, bool capturing, cudaStream_t strea
     BF_TRY(bf_launch_kernel(plan, program->steps.at[0].operand, plan->call_arguments, stream));
     if (plan->has_graph)
         return bf_loops_launch(plan, capturing, stream);
-    return bf_drive_later_steps(plan, stream);
+    return program->exchanges.count > 0 ? BF_OK : bf_drive_later_steps(plan, stream);
 }

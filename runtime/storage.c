@@ -66,10 +66,29 @@ bf_status bf_storage_allocate(bf_storage *storage, const bf_piece *pieces, int c
     return BF_OK;
 }
 
+bf_status bf_storage_upload(bf_storage *storage, const bf_piece *pieces, const void *const *contents,
+                            int count, cudaStream_t stream) {
+    bf_status status = bf_storage_allocate(storage, pieces, count);
+    for (int i = 0; status == BF_OK && i < count; i++) {
+        void *piece;
+        memcpy(&piece, pieces[i].pointer, sizeof piece);
+        status = bf_copy_and_wait(piece, contents[i], pieces[i].count * pieces[i].element_bytes, stream);
+    }
+    if (status != BF_OK)
+        bf_storage_free(storage);
+    return status;
+}
+
 void bf_storage_free(bf_storage *storage) {
     if (storage->base)
         cudaFree(storage->base);
     *storage = (bf_storage){0};
+}
+
+bf_status bf_copy_and_wait(void *to, const void *from, size_t bytes, cudaStream_t stream) {
+    if (bytes > 0)
+        BF_TRY(bf_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy an array"));
+    return bf_cuda(cudaStreamSynchronize(stream), "copy an array");
 }
 
 bf_status bf_locate(const char *name, const void *pointer, size_t alignment, int device, bool *on_device) {

@@ -201,7 +201,8 @@ bf_status bf_choose_streaming_team(bf_plan *plan, int index, bool is_first_step)
         BF_TRY(choose_sharing_team(plan, kernel, most, meets, team));
     if (team->blocks)
         return BF_OK;
-    const bool keeps_rows_near = is_first_step && plan->program->near.count > 0;
+    const bool keeps_rows_near = is_first_step && plan->program->near.count > 0 &&
+                                 !plan->links; /* nothing on chip outlives a launch */
 
     /* One block has the cheapest barriers. */
     *team = (bf_team){

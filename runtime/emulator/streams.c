@@ -84,6 +84,10 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     return bf_emulator_report(event ? cudaSuccess : cudaErrorInvalidResourceHandle);
 }
 
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    return cudaEventSynchronize(event);
+}
+
 static bool has_time(cudaEvent_t event) {
     return event && event->timed && event->recorded;
 }

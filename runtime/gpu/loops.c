@@ -101,6 +101,8 @@ static bf_status append_steps(chain *chain, const bf_plan *plan, const bf_step *
         case BF_STEP_LOOP:
         case BF_STEP_IF: BF_TRY(append_conditional(chain, plan, step)); break;
         case BF_STEP_EXTERN: BF_TRY(append_recording(chain, plan->loops->recordings[step->operand])); break;
+        case BF_STEP_START:
+        case BF_STEP_FINISH: break; /* the host drives a plan that has these */
         }
     }
     return BF_OK;

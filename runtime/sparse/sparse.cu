@@ -22,6 +22,7 @@ struct bf_sparse {
     std::map<std::pair<const Layout *, bf_layout_kind>, std::optional<Layout>> copies;
     std::optional<Structure> structure;
     std::unique_ptr<Updater> updater; // if values may change
+    std::unique_ptr<bf_border, decltype(&bf_border_destroy)> border{nullptr, bf_border_destroy};
 };
 
 namespace {
@@ -152,6 +153,7 @@ bf_status describe(const bf_sparse *matrix, bf_sparse_description *description) 
     description->device_bytes = matrix->layout.bytes() + matrix->pattern.storage.bytes() +
                                 (matrix->transpose ? matrix->transpose->bytes() : 0) +
                                 (matrix->updater ? matrix->updater->storage.bytes() : 0);
+    description->device_bytes += matrix->border ? bf_border_device_bytes(matrix->border.get()) : 0;
     for (const auto &[key, copy] : matrix->copies)
         description->device_bytes += copy ? copy->bytes() : 0;
     return BF_OK;
@@ -164,7 +166,26 @@ bf_status bf_sparse_create_csr(bf_sparse **matrix, const bf_csr *csr, cudaStream
 }
 
 bf_status bf_sparse_update_values(bf_sparse *matrix, const void *values, cudaStream_t stream) {
-    return bf_blame(update(matrix, values, stream), "bf_sparse", "_update_values");
+    const bool has_border = matrix && matrix->updater && matrix->border;
+    return bf_blame(has_border ? bf_border_update(matrix->border.get(), matrix, values, stream)
+                               : update(matrix, values, stream),
+                    "bf_sparse", "_update_values");
+}
+
+bf_status bf_sparse_build(bf_sparse **matrix, const bf_csr *csr, cudaStream_t stream) {
+    return create(matrix, csr, stream);
+}
+
+bf_status bf_sparse_update_own(bf_sparse *matrix, const void *values, cudaStream_t stream) {
+    return update(matrix, values, stream);
+}
+
+void bf_sparse_attach(bf_sparse *matrix, bf_border *border) {
+    matrix->border.reset(border);
+}
+
+bf_border *bf_sparse_border(const bf_sparse *matrix) {
+    return matrix->border.get();
 }
 
 bf_status bf_sparse_describe(const bf_sparse *matrix, bf_sparse_description *description) {

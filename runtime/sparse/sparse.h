@@ -54,6 +54,26 @@ bf_status bf_sparse_feature(bf_sparse *matrix, bf_feature feature, cudaStream_t 
 /* As bf_sparse_layout; NULL unless it was created with BF_KEEP_PATTERN. */
 const bf_pattern *bf_sparse_pattern(const bf_sparse *matrix, bool transposed);
 
+/* ---- A rank's rows of a distributed matrix: see ranks/border.h */
+
+typedef struct bf_border bf_border;
+
+/* bf_sparse_create_csr and bf_sparse_update_values for the rank's own columns. They blame no entry point. */
+bf_status bf_sparse_build(bf_sparse **matrix, const bf_csr *csr, cudaStream_t stream);
+bf_status bf_sparse_update_own(bf_sparse *matrix, const void *values, cudaStream_t stream);
+
+/* The matrix takes it over. */
+void bf_sparse_attach(bf_sparse *matrix, bf_border *border);
+
+/* NULL unless it is split over several ranks. */
+bf_border *bf_sparse_border(const bf_sparse *matrix);
+
+bf_status bf_border_update(bf_border *border, bf_sparse *matrix, const void *values, cudaStream_t stream);
+size_t bf_border_device_bytes(const bf_border *border);
+void bf_border_destroy(bf_border *border);
+
+/* ---- Rounded copies */
+
 /* The two arrays that hold a layout's values, with room for them in single precision. */
 enum { BF_DIAGONAL_VALUES, BF_ROW_VALUES, BF_VALUE_ARRAYS };
 

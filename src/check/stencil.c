@@ -143,12 +143,12 @@ Value stencil_make(Checker *checker, Location location, const Expr *grid, const 
     return linear_from_stencil(checker, location, stencil, &stencil->shape);
 }
 
-static Node *shift(Builder *builder, const Stencil *stencil, Node *vector, Node *distance, Node *period) {
-    return build_node(builder, (Node){.kind = NODE_SHIFT,
-                                      .type = vector->type,
-                                      .shape = vector->shape,
-                                      .operands = {vector, distance, period},
-                                      .pinned = stencil->pinned});
+static Node shift(const Stencil *stencil, Node *vector, Node *distance) {
+    return (Node){.kind = NODE_SHIFT,
+                  .type = vector->type,
+                  .shape = vector->shape,
+                  .operands = {vector, distance},
+                  .pinned = stencil->pinned};
 }
 
 /* From 0 to the extent. The choice keeps a division out of the sweep, where sizes are written out. */
@@ -160,6 +160,17 @@ static Node *steps_forward(Builder *builder, const Axis *axis, int64_t offset) {
     return build_map(builder, OP_WHERE, BF_INT,
                      build_binary(builder, OP_LESS, build_int(builder, llabs(offset)), axis->extent),
                      within_a_lap, build_binary(builder, OP_MOD, steps, axis->extent));
+}
+
+static Node *shift_round(Builder *builder, const Stencil *stencil, const Axis *axis, int64_t offset,
+                         Node *vector) {
+    Node *period = build_binary(builder, OP_MULTIPLY, axis->extent, axis->stride);
+    Node ring = shift(stencil, vector,
+                      build_binary(builder, OP_MULTIPLY, steps_forward(builder, axis, offset), axis->stride));
+    ring.operands[2] = period;
+    ring.steps = offset;
+    ring.stride = axis->stride;
+    return build_node(builder, ring);
 }
 
 /* Where a neighbour lies outside the grid, this has some other element. */
@@ -176,13 +187,11 @@ static Value at_neighbour(Builder *builder, const Stencil *stencil, const Point 
                 build_binary(builder, OP_ADD, distance,
                              build_binary(builder, OP_MULTIPLY, build_int(builder, offset), axis->stride));
         else if (offset != 0)
-            value.node =
-                shift(builder, stencil, value.node,
-                      build_binary(builder, OP_MULTIPLY, steps_forward(builder, axis, offset), axis->stride),
-                      build_binary(builder, OP_MULTIPLY, axis->extent, axis->stride));
+            value.node = shift_round(builder, stencil, axis, offset, value.node);
     }
-    return node_is_constant(distance, 0) ? value
-                                         : value_of(shift(builder, stencil, value.node, distance, NULL));
+    return node_is_constant(distance, 0)
+               ? value
+               : value_of(build_node(builder, shift(stencil, value.node, distance)));
 }
 
 static Node *has_neighbour(Builder *builder, const Stencil *stencil, const Point *point, int sign) {

@@ -25,6 +25,10 @@ bool command_check(Job *job, GError **error) {
     Progress *progress = progress_start("running %s and the reference", job->graph->name);
     DevicePlan *plan = job_plan(job, job->arena, library, &failure);
     DenseArray **results = plan ? device_run(job->arena, plan, job->arguments, &failure) : NULL;
+    if (world_rank(job->world) > 0) {
+        progress_end(progress);
+        return results || BAD_INPUT(error, "%s", failure->message);
+    }
 
     const Comparison *comparison =
         compare_with_reference(job->arena, job->graph, job->arguments, results, failure);

@@ -22,7 +22,7 @@ static const PlanChoices *ask_runtime(Job *job, DeviceLibrary **library, const E
 }
 
 static Report *explain_export(Job *job, DeviceLibrary **library, const Export *export, const Export *unfused,
-                              Argument *arguments) {
+                              const Export *distributed, Argument *arguments) {
     job->graph = export->script;
     job->arguments = arguments;
     g_autoptr(GError) failure = NULL;
@@ -33,8 +33,14 @@ static Report *explain_export(Job *job, DeviceLibrary **library, const Export *e
     if (failure)
         fprintf(stderr, "blasfuse: cannot tell what a plan for %s would choose: %s\n", export->symbol,
                 failure->message);
-    return report_build(job->arena, build_taken(export, choices), unfused, job_problem(job, choices),
-                        choices);
+    const Problem *problem = job_problem(job, choices);
+    Report *report = report_build(job->arena, build_taken(export, choices), unfused, problem, choices);
+    const SparseArray **matrices = ARENA_ARRAY(job->arena, const SparseArray *, job->graph->ports->len);
+    FOR_EACH (Port, port, job->graph->ports)
+        matrices[port_at] = arguments[port_at].sparse;
+    if (distributed)
+        report->scaling = scaling_forecast(job->arena, distributed, problem, matrices, job->options->ranks);
+    return report;
 }
 
 /* Without fusion a script may need more arrays than a kernel can be given; then there is no comparison. */
@@ -47,6 +53,10 @@ static const GPtrArray *unfused_exports(const Job *job) {
 bool command_explain(Job *job, GError **error) {
     const GPtrArray *settings = job->options->compile.check.arguments;
     if (!job_compile(job, job->options->compile.no_fuse, error))
+        return false;
+    Job of_rank = *job;
+    of_rank.is_distributed = job->options->ranks > 0;
+    if (of_rank.is_distributed && !job_compile(&of_rank, false, error))
         return false;
     /* A setting need only suit one of the exports. */
     const GPtrArray *exports = job->compilation->exports;
@@ -64,9 +74,11 @@ bool command_explain(Job *job, GError **error) {
     DeviceLibrary *library = NULL;
     GPtrArray *reports = arena_list(job->arena);
     FOR_EACH (Export, export, exports)
-        g_ptr_array_add(reports,
-                        explain_export(job, &library, export, unfused ? unfused->pdata[export_at] : NULL,
-                                       arguments[export_at]));
+        g_ptr_array_add(
+            reports,
+            explain_export(job, &library, export, unfused ? unfused->pdata[export_at] : NULL,
+                           of_rank.is_distributed ? of_rank.compilation->exports->pdata[export_at] : NULL,
+                           arguments[export_at]));
     fputs(job->options->json  ? reports_as_json(job->arena, reports)
           : job->options->dot ? reports_as_dot(job->arena, reports)
                               : reports_as_text(job->arena, reports),

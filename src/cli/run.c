@@ -140,10 +140,12 @@ static bool meets(const Job *job, const Port *port, const DenseArray *result, co
 }
 
 bool command_run(Job *job, GError **error) {
-    const Request *requests = job_prepare(job, MISSING_REFUSED, error) ? read_requests(job, error) : NULL;
-    DenseArray **results = requests ? execute(job, error) : NULL;
-    if (!results)
+    if (!job_prepare(job, MISSING_REFUSED, error))
         return false;
+    const Request *requests = world_rank(job->world) == 0 ? read_requests(job, error) : &(Request){0};
+    DenseArray **results = requests ? execute(job, error) : NULL;
+    if (!results || world_rank(job->world) > 0)
+        return results != NULL;
     FOR_EACH (Port, port, job->graph->ports)
         if (port->written && (port->shape.rank == 0 || requests[port_at].print))
             job_print_output(job, results, port_at);

@@ -61,6 +61,10 @@ static GArray *describe_parameters(Describer *describer, bool at_create) {
         int extents[2];
         for (int axis = 0; axis < 2; axis++)
             extents[axis] = formula(describer, port_stored_extent((Graph *)describer->graph, port, axis));
+        if (port->kind == BF_PARAMETER_SHARE)
+            extents[0] = formula(describer, port->total);
+        else if (port->kind == BF_PARAMETER_RANKS)
+            extents[0] = constant_formula(describer, describer->code->aside_count);
         const bool is_read = port->kind == BF_PARAMETER_EXTERN
                                  ? schedule_home(describer->code->schedule, port->node) != NULL
                                  : port->read;
@@ -70,15 +74,20 @@ static GArray *describe_parameters(Describer *describer, bool at_create) {
     return table;
 }
 
+/* Or 0, if there are none. */
+static int greatest_formula(Describer *describer, const GPtrArray *sizes) {
+    int greatest = sizes->len ? 0 : constant_formula(describer, 0);
+    FOR_EACH (Node, size, sizes) {
+        const int own = formula(describer, size);
+        greatest = size_at ? append(describer->formulas, &(bf_formula){BF_FORMULA_MAX, greatest, own}) : own;
+    }
+    return greatest;
+}
+
 static GArray *describe_kernels(Describer *describer) {
     GArray *table = new_table(describer->arena, sizeof(bf_kernel));
     FOR_EACH (Kernel, kernel, describer->code->schedule->kernels) {
-        int useful = kernel->work->len ? 0 : constant_formula(describer, 0);
-        FOR_EACH (Node, threads, kernel->work) {
-            const int own = formula(describer, threads);
-            useful =
-                threads_at ? append(describer->formulas, &(bf_formula){BF_FORMULA_MAX, useful, own}) : own;
-        }
+        const int useful = greatest_formula(describer, kernel->work);
         const IrKernel *lowered = describer->code->kernels->pdata[kernel_at];
         append(table,
                &(bf_kernel){lowered->name, NULL, kernel->most_threads, kernel->has_barriers,
@@ -149,6 +158,29 @@ static GArray *describe_sweeps(Describer *describer) {
     return table;
 }
 
+static void describe_ranks(Describer *describer, bf_program *program) {
+    const Schedule *schedule = describer->code->schedule;
+    GArray *halos = new_table(describer->arena, sizeof(bf_halo_use));
+    GArray *exchanges = new_table(describer->arena, sizeof(bf_exchange));
+    GArray *common = new_table(describer->arena, sizeof(bf_common));
+    FOR_EACH (Halo, halo, schedule->halos)
+        append(halos, &(bf_halo_use){(int)graph_port_position(describer->graph, halo->port),
+                                     greatest_formula(describer, halo->reaches), halo->gatherer->transposed,
+                                     halo->is_cyclic, halo->runs_ahead, halo->source->type,
+                                     offset_of(describer, halo)});
+    FOR_EACH (Exchange, exchange, schedule->exchanges)
+        append(exchanges,
+               &(bf_exchange){formula(describer, exchange->record_bytes),
+                              exchange->halos->len ? ((Halo *)exchange->halos->pdata[0])->index : 0,
+                              (int)exchange->halos->len, exchange->overlaps});
+    FOR_EACH (Port, port, describer->graph->ports)
+        if (port->is_common)
+            append(common, &(bf_common){(int)port_at});
+    SET_TABLE(program->halos, halos);
+    SET_TABLE(program->exchanges, exchanges);
+    SET_TABLE(program->common, common);
+}
+
 bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     const Schedule *schedule = code->schedule;
     Arena *arena = schedule->graph->arena;
@@ -193,6 +225,7 @@ bf_program *program_describe(const DeviceCode *code, const char *symbol) {
     bf_program *program =
         ARENA_NEW(arena, bf_program, .abi_version = BF_ABI_VERSION, .name = symbol,
                   .argument_bytes = code->arguments.bytes, .frame_bytes = code->frame.bytes);
+    describe_ranks(&describer, program);
     SET_TABLE(program->formulas, describer.formulas);
     SET_TABLE(program->creation, creation);
     SET_TABLE(program->call, call);

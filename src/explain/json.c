@@ -121,13 +121,35 @@ static json_t *alternative_json(Arena *arena, const void *item) {
                      cost_json(alternative->model.fits ? &alternative->cost : NULL));
 }
 
+static json_t *crossing_json(Arena *arena, const void *item) {
+    const Crossing *crossing = item;
+    return json_pack("{s:o, s:o, s:o, s:o, s:b}", "line", line_json(arena, crossing_line(arena, crossing)),
+                     "messages", number_or_null(crossing->messages), "halo_bytes",
+                     number_or_null(crossing->halo_bytes), "record_bytes",
+                     number_or_null(crossing->record_bytes), "overlaps", crossing->task->exchange->overlaps);
+}
+
+static json_t *scale_json(Arena *arena, const void *item) {
+    const Scale *scale = item;
+    return json_pack("{s:i, s:o, s:o, s:o}", "ranks", scale->ranks, "exchanges",
+                     list_json(arena, scale->crossings, crossing_json), "work_seconds",
+                     number_or_null(scale->work_seconds), "wait_seconds",
+                     number_or_null(scale->wait_seconds));
+}
+
+static json_t *scaling_json(Arena *arena, const Scaling *scaling) {
+    return !scaling ? json_null()
+                    : json_pack("{s:o, s:o}", "asked", scale_json(arena, scaling->asked), "model",
+                                list_json(arena, scaling->scales, scale_json));
+}
+
 static json_t *report_json(Arena *arena, const void *item) {
     const Report *report = item;
-    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:o}", "symbol", report->symbol, "card", report->card->name,
-                     "plan", plan_json(arena, report->plan), "main_loop",
-                     line_json(arena, report->forecast.loop), "alternatives",
-                     list_json(arena, report->forecast.alternatives, alternative_json), "variants",
-                     list_json(arena, report->variants, variant_json));
+    return json_pack(
+        "{s:s, s:s, s:o, s:o, s:o, s:o, s:o}", "symbol", report->symbol, "card", report->card->name, "plan",
+        plan_json(arena, report->plan), "main_loop", line_json(arena, report->forecast.loop), "alternatives",
+        list_json(arena, report->forecast.alternatives, alternative_json), "variants",
+        list_json(arena, report->variants, variant_json), "scaling", scaling_json(arena, report->scaling));
 }
 
 const char *reports_as_json(Arena *arena, const GPtrArray *reports) {

@@ -185,7 +185,7 @@ static Variant *describe_variant(Arena *arena, const Alternative *alternative, c
                          .passes = arena_list(arena)};
     Variant *variant =
         ARENA_NEW(arena, Variant, .symbol = alternative->export->symbol, .team = alternative->model.team,
-                  .kernels = (int)(schedule->kernels->len - schedule->prepare_steps->len));
+                  .kernels = (int)(schedule->kernels->len - schedule_prepare_kernels(schedule)));
     variant->has_externs = schedule->externs->len > 0;
     variant->create = describe_part(&reporter, schedule->graph->prepare);
     variant->run = describe_part(&reporter, schedule->graph->run);

@@ -3,6 +3,7 @@
 #define BLASFUSE_EXPLAIN_REPORT_H
 
 #include "cost/forecast.h"
+#include "cost/scaling.h"
 
 typedef enum ItemKind {
     ITEM_PASS,
@@ -81,6 +82,7 @@ typedef struct Report {
     const PlanChoices *plan; /* or NULL */
     Forecast forecast;
     GPtrArray *variants;
+    const Scaling *scaling; /* or NULL */
 } Report;
 
 /* `unfused` and `plan` may be NULL. */
@@ -89,6 +91,9 @@ Report *report_build(Arena *arena, const Export *export, const Export *unfused, 
 
 /* Lines of the form `name = value`. */
 const char *plan_choices_text(Arena *arena, const PlanChoices *plan);
+
+const char *scaling_text(Arena *arena, const Scaling *scaling, const Card *card);
+const Location *crossing_line(Arena *arena, const Crossing *crossing);
 
 /* Each takes a list of Report. */
 const char *reports_as_text(Arena *arena, const GPtrArray *reports);

@@ -182,6 +182,8 @@ const char *reports_as_text(Arena *arena, const GPtrArray *reports) {
         FOR_EACH (Variant, variant, report->variants)
             print_variant(&printer, report, variant);
         print_forecast(&printer, report);
+        if (report->scaling)
+            g_string_append(printer.out, scaling_text(arena, report->scaling, report->card));
     }
     return printer.out->str;
 }

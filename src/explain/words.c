@@ -25,11 +25,14 @@ static const char *scaled_text(Arena *arena, double value, const char *const *un
     return arena_printf(arena, "%.3g %s", value, *units);
 }
 
+const char *bytes_text(Arena *arena, double bytes) {
+    return scaled_text(arena, round(bytes), (const char *[]){"B", "kB", "MB", "GB", "TB", NULL});
+}
+
 const char *bytes_and_time_text(Arena *arena, Cost cost) {
     if (isnan(cost.bytes + cost.seconds))
         return "";
-    const char *bytes =
-        scaled_text(arena, round(cost.bytes), (const char *[]){"B", "kB", "MB", "GB", "TB", NULL});
+    const char *bytes = bytes_text(arena, cost.bytes);
     const char *time = scaled_text(arena, cost.seconds * 1e6, (const char *[]){"us", "ms", "s", NULL});
     return arena_printf(arena, ", %s%s, %s", cost.is_bound ? "at most " : "", bytes, time);
 }

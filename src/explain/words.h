@@ -12,6 +12,8 @@ bool name_is_among(GPtrArray *names, const char *name);
 void name_add_once(GPtrArray *names, const char *name);
 const char *name_list_text(Arena *arena, const GPtrArray *names);
 
+const char *bytes_text(Arena *arena, double bytes);
+
 /* Both leave out what is not known: "3 passes, 3 barriers, 96 MB, 35 us", and ", 96 MB, 35 us". */
 const char *cost_text(Arena *arena, Cost cost);
 const char *bytes_and_time_text(Arena *arena, Cost cost);

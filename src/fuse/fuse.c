@@ -1,5 +1,7 @@
 #include "fuse/plan.h"
 
+#include "distribute/distribute.h"
+
 static void set_in_memory(const Fuser *fuser, const Step *step, bool in_memory) {
     if (step->kind == STEP_PHASE)
         FOR_EACH (Sweep, sweep, step->sweeps)
@@ -32,6 +34,8 @@ static Sequence *fuse_region(Fuser *fuser, Region *region) {
 Fusion *fuse_graph(Graph *graph, Aim aim) {
     if (aim == AIM_STREAMING)
         rewrite_thin_products(graph);
+    if (graph->ranks)
+        distribute_results(graph);
     Fuser fuser = {.graph = graph, .aim = aim, .placements = arena_list(graph->arena)};
     Fusion *fusion = ARENA_NEW(graph->arena, Fusion, graph, aim, fuse_region(&fuser, graph->top));
     graph_index(graph);

@@ -42,8 +42,9 @@ const Node *products_panel(const Products *products) {
 bool size_grows_with_problem(const Node *size) {
     if (size->kind == NODE_MAP)
         return size_grows_with_problem(size->operands[0]) || size_grows_with_problem(size->operands[1]);
-    return size->kind == NODE_CONSTANT ? size->value > LONGEST_SHORT_AXIS
-                                       : size->port && size->port->kind == BF_PARAMETER_SIZE;
+    return size->kind == NODE_CONSTANT
+               ? size->value > LONGEST_SHORT_AXIS
+               : size->port && (size->port->kind == BF_PARAMETER_SIZE || size_is_share(size));
 }
 
 static bool is_narrow_band(const Shape *shape) {

@@ -118,10 +118,12 @@ static void judge_map(const Plan *plan, const Node *map, Placement *placement) {
     placement->length = op_info(map->op)->cost;
     placement->arrays_read = arena_list(plan->fuser->graph->arena);
     bool builds_on_stored_map = false;
+    bool reads_ghosts = false;
     for (int i = 0; i < 3 && map->operands[i]; i++) {
         Node *operand = map->operands[i];
         const Node *source = node_behind_views(operand);
         const Placement *inner = placement_of(plan->fuser, source);
+        reads_ghosts |= operand->reach != NULL; /* which only the sweep over its own rows has */
         if (!node_is_array(operand) || source->kind == NODE_INDEX || source->shape.rank < map->shape.rank)
             continue;
         const bool is_worked_out = source->kind == NODE_MAP && !is_in_memory(plan->fuser, source);
@@ -137,7 +139,7 @@ static void judge_map(const Plan *plan, const Node *map, Placement *placement) {
     const bool is_resident = plan->fuser->aim == AIM_RESIDENT;
     const guint most_arrays = is_resident || is_of_totals(map) ? 3 : 1;
     const int longest = is_resident ? 40 : 15;
-    placement->cheap = !placement->fixed && !builds_on_stored_map &&
+    placement->cheap = !placement->fixed && !builds_on_stored_map && !reads_ghosts &&
                        placement->arrays_read->len <= most_arrays && placement->length <= longest;
 }
 

@@ -54,6 +54,8 @@ typedef struct Port {
     Shape shape;         /* of an array or a sparse matrix; its extents are known at create */
     Node *node;          /* its NODE_PARAMETER; of an extern operator, that is the diagonal */
     Node *default_value; /* a constant for the command to use, or NULL */
+    Node *total;         /* of a share: the size that is split */
+    bool is_common;      /* all ranks must give the same value */
 } Port;
 
 /* A relation between sizes that is checked at create. */
@@ -62,6 +64,9 @@ typedef struct Requirement {
     Node *left, *right;
     const bf_check *check;
 } Requirement;
+
+/* How ranks come to one result: from those of all, or by taking the first rank's. */
+typedef enum Merge { MERGE_NONE, MERGE_ALL, MERGE_FIRST } Merge;
 
 typedef enum NodeKind {
     NODE_CONSTANT,  /* value, and imaginary */
@@ -82,7 +87,8 @@ typedef enum NodeKind {
     /* Fusion makes these three of the products with a thin matrix, operands[1]: */
     NODE_ROW_DOTS,    /* the sums along its rows, of its elements times those of operands[0] */
     NODE_COLUMN_DOTS, /* for each block, the sums down its columns times the vector operands[0] */
-    NODE_TOTALS,      /* the sums of those, operands[0]; each block stores them all */
+    NODE_TOTALS,      /* the sums of those, operands[0]; each block stores them all. To merge a vector over
+                         ranks, the operand may also be that vector */
     NODE_SOLVE, /* x in (operands[0] + diag(operands[2])) x = operands[1], for a strict triangle, transposed
                    or not */
     NODE_SPARSE_PRODUCT, /* port, transposed or not, times operands[0]; with the values operands[1], if any */
@@ -110,6 +116,12 @@ struct Node {
     Port *port;
     const bf_check *check;
     Node *guard; /* where this bool is false the value is not used, so the work may be skipped */
+    Merge merge; /* of a NODE_REDUCE or a NODE_TOTALS */
+
+    /* A shift round rings stands for so many steps, either way, of `stride` elements. */
+    int64_t steps;
+    Node *stride;
+    Node *reach; /* of a shift along rows that are split: a size that bounds it, with those that it shifts */
 
     Node *owner;
     Region *regions[2];
@@ -173,6 +185,7 @@ typedef struct Graph {
     Location location;
     GPtrArray *ports; /* in the order of the C interface: those of _create, then those of _run */
     GPtrArray *requirements;
+    Port *ranks;           /* NULL unless this is the graph of one rank: see distribute/ */
     Region *top;           /* holds the next two */
     Node *prepare;         /* a block that runs once, at create; its results are kept by the plan */
     Node *run;             /* a block whose results are the written ports, in order */
@@ -195,6 +208,18 @@ enum { MOST_INPUTS = 12, MOST_TOGETHER = 4 };
 /* One that the caller hands over as an object. The command reads a sparse matrix for either kind. */
 static inline bool port_is_operator(const Port *port) {
     return port->kind == BF_PARAMETER_SPARSE || port->kind == BF_PARAMETER_EXTERN;
+}
+
+static inline bool size_is_share(const Node *size) {
+    return size->port && size->port->kind == BF_PARAMETER_SHARE;
+}
+
+/* NULL unless the array is split over ranks. */
+static inline const Port *shape_share(const Shape *shape) {
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (size_is_share(shape->extent[axis]))
+            return shape->extent[axis]->port;
+    return NULL;
 }
 
 static inline bool node_is_control(const Node *node) {

@@ -148,6 +148,7 @@ static void lower_control(Lowering *lowering, GPtrArray *block, const Task *task
             turns_bring_slices(lowering, block, task);
         if (!lowering->group)
             prefetch_elements(lowering, block, task->bodies[0]);
+        exchange_begin_loop(lowering, block, task);
         comment_on(lowering, block, control->location);
         lower_tasks(lowering, ir_add(arena, block, (IrStmt){.kind = IR_LOOP})->body, task->bodies[0]);
         if (task->turn_arrays)
@@ -217,9 +218,18 @@ static void lower_task(Lowering *lowering, GPtrArray *block, const Task *task) {
     switch (task->kind) {
     case TASK_SCALAR: lower_scalar(lowering, block, task->node); break;
     case TASK_SWEEP:
-        (task_extern(task) ? lower_extern : group ? group_lower_pass : lower_sweep)(lowering, block, task);
+        if (task->exchange)
+            (task->exchange->halos->len ? lower_sweep_with_halos : exchange_totals)(lowering, block, task);
+        else
+            (task_extern(task) ? lower_extern
+             : group           ? group_lower_pass
+                               : lower_sweep)(lowering, block, task);
         break;
-    case TASK_ALL_REDUCE: (group ? group_lower_all_reduce : lower_all_reduce)(lowering, block, task); break;
+    case TASK_ALL_REDUCE:
+        (group ? group_lower_all_reduce : lower_all_reduce)(lowering, block, task);
+        if (task->exchange)
+            exchange_reductions(lowering, block, task);
+        break;
     case TASK_COPY: (group ? group_lower_pass : lower_copy)(lowering, block, task); break;
     case TASK_FETCH: lower_fetch(lowering, block, task); break;
     case TASK_SWAP: lower_swaps(lowering, block, task); break;

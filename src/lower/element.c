@@ -127,21 +127,21 @@ static IrExpr *reshaped_element(Body *body, const Node *node, IrExpr *const inde
 /* Indices have 31 bits, and a GPU divides 32 several times as fast as 64. */
 static const IrType narrow = {.kind = IR_UINT32};
 
-static IrExpr *narrowed(Arena *arena, IrExpr *index) {
+IrExpr *index_narrowed(Arena *arena, IrExpr *index) {
     return index->type.kind == IR_UINT32 ? index : IR_OPERATION(arena, OP_CONVERT, narrow, index);
 }
 
 static IrExpr *narrow_scalar(Lowering *lowering, const Node *scalar) {
-    return narrowed(lowering->arena, scalar_value(lowering, scalar));
+    return index_narrowed(lowering->arena, scalar_value(lowering, scalar));
 }
 
-static IrExpr *index_element(Lowering *lowering, const Node *node, IrExpr *index) {
+IrExpr *index_element(Lowering *lowering, const Node *node, IrExpr *index) {
     Arena *arena = lowering->arena;
     if (node->operands[0] && !node_is_constant(node->operands[0], 1))
-        index = IR_OPERATION(arena, OP_DIVIDE, narrow, narrowed(arena, index),
+        index = IR_OPERATION(arena, OP_DIVIDE, narrow, index_narrowed(arena, index),
                              narrow_scalar(lowering, node->operands[0]));
     if (node->operands[1])
-        index = IR_OPERATION(arena, OP_REMAINDER, narrow, narrowed(arena, index),
+        index = IR_OPERATION(arena, OP_REMAINDER, narrow, index_narrowed(arena, index),
                              narrow_scalar(lowering, node->operands[1]));
     return IR_OPERATION(arena, OP_CONVERT, ir_value_type(BF_INT), index);
 }
@@ -151,7 +151,7 @@ static IrExpr *padded_element(const Body *body, const Node *source, IrExpr *inde
     Arena *arena = body->lowering->arena;
     Body on_demand = *body;
     on_demand.loads = NULL;
-    IrExpr *own = narrowed(arena, index);
+    IrExpr *own = index_narrowed(arena, index);
     IrExpr *element = body_element(&on_demand, source, (IrExpr *[2]){own});
     return IR_OPERATION(arena, OP_WHERE, element->type,
                         IR_HELPER(arena, "bf_is_inside", ir_value_type(BF_BOOL), own,
@@ -164,7 +164,7 @@ static IrExpr *shifted_element(Body *body, const Node *node, IrExpr *index) {
         return padded_element(body, node->operands[0], index);
     Lowering *lowering = body->lowering;
     Arena *arena = lowering->arena;
-    IrExpr *own = narrowed(arena, index);
+    IrExpr *own = index_narrowed(arena, index);
     IrExpr *distance = narrow_scalar(lowering, node->operands[1]);
     IrExpr *moved = IR_OPERATION(arena, OP_ADD, narrow, own, distance);
     if (node->operands[2]) {
@@ -195,9 +195,10 @@ static IrExpr *map_element(Body *body, const Node *map, IrExpr *const index[2]) 
 
 static IrExpr *worked_out_element(Body *body, const Node *node, IrExpr *const index[2]) {
     if (node->kind == NODE_INDEX)
-        return index_element(body->lowering, node, index[node->axis]);
+        return (size_is_share(node->shape.extent[node->axis]) ? share_index_element : index_element)(
+            body->lowering, node, index[node->axis]);
     if (node->kind == NODE_SHIFT)
-        return shifted_element(body, node, index[0]);
+        return (node->reach ? share_shifted_element : shifted_element)(body, node, index[0]);
     if (node->kind == NODE_RESHAPE)
         return reshaped_element(body, node, index);
     if (node->kind == NODE_MAP)
@@ -255,6 +256,7 @@ static IrExpr *walk_of_matrix(Body *body, const Node *node, int count, IrExpr *g
     use->cached |= g_hash_table_contains(lowering->schedule->cached, node);
     IrExpr *matrix = product_matrix(lowering, use);
     IrExpr *slot = ir_int32(arena, earlier);
+    guard = exchange_begins_product(lowering, node, guard);
     ir_evaluate(
         arena, guard ? ir_if(arena, body->before, guard) : body->before,
         IR_HELPER(arena, "bf_begin_product", (IrType){0}, team_value(lowering), matrix, slot, gather));
@@ -269,7 +271,8 @@ static IrExpr *team_product(Body *body, const Node *node, IrExpr *guard) {
     const int count =
         body->lowering->current->kernel->is_resident ? 1 : sweep_products_led_by(body->sweep, node, together);
     if (count == 1)
-        return walk_of_matrix(body, node, 1, body_gather(body, node->operands[0], false), guard);
+        return exchange_complete_product(
+            body, node, walk_of_matrix(body, node, 1, body_gather(body, node->operands[0], false), guard));
     GPtrArray *gathers = arena_list(arena);
     for (int i = 0; i < count; i++)
         g_ptr_array_add(gathers, body_gather(body, together[i]->operands[0], false));
@@ -279,7 +282,9 @@ static IrExpr *team_product(Body *body, const Node *node, IrExpr *guard) {
         body_declare(body, body->products, "products", walk_of_matrix(body, node, count, gather, NULL));
     for (int i = 0; i < count; i++)
         g_hash_table_insert(body->values, together[i],
-                            IR_HELPER(arena, "bf_part", ir_value_type(node->type), all, ir_int32(arena, i)));
+                            exchange_complete_product(body, together[i],
+                                                      IR_HELPER(arena, "bf_part", ir_value_type(node->type),
+                                                                all, ir_int32(arena, i))));
     return g_hash_table_lookup(body->values, node);
 }
 

@@ -180,12 +180,12 @@ static GPtrArray *prologue(Lowering *lowering, const KernelLowering *kernel, con
 }
 
 void connect_kernels(Lowering *lowering) {
-    KernelLowering *first = lowering->kernels->pdata[lowering->schedule->prepare_steps->len];
+    KernelLowering *first = lowering->kernels->pdata[schedule_prepare_kernels(lowering->schedule)];
     GHashTable *fields = fill_frame(lowering, first);
     FOR_EACH (KernelLowering, kernel, lowering->kernels) {
         add_stores(lowering, kernel->body, fields);
         GPtrArray *block = prologue(lowering, kernel, first, fields);
-        if (kernel == first && schedule_resumes(lowering->schedule))
+        if (kernel->kernel->resumes)
             block = make_resumable(lowering, block, kernel->body);
         else
             g_ptr_array_extend(block, kernel->body, NULL, NULL);

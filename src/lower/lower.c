@@ -1,7 +1,7 @@
 #include "lower/lowering.h"
 
 static const char *kernel_name(const Lowering *lowering, const char *symbol, guint index) {
-    const guint preparing = lowering->schedule->prepare_steps->len;
+    const guint preparing = schedule_prepare_kernels(lowering->schedule);
     if (index < preparing)
         return arena_printf(lowering->arena, "%s_prepare_kernel", symbol);
     if (lowering->schedule->kernels->len == preparing + 1)
@@ -28,13 +28,14 @@ DeviceCode *lower_schedule(const Schedule *schedule, const char *symbol) {
                          .inlined = arena_table(arena, NULL, NULL),
                          .accumulators = arena_table(arena, NULL, NULL),
                          .labels = arena_table(arena, NULL, NULL),
-                         .stops = arena_table(arena, NULL, NULL)};
+                         .stops = arena_table(arena, NULL, NULL),
+                         .ahead = arena_table(arena, NULL, NULL)};
     const char *printers_own[] = {"args", "frame", code->arguments.name, code->frame.name};
     for (size_t i = 0; i < G_N_ELEMENTS(printers_own); i++)
         names_take(lowering.names, printers_own[i]);
     lowering.team = variable_new(&lowering, "team", ir_record_type("auto"));
     lowering.team->is_assigned = true;
-    if (schedule->is_staged || schedule_resumes(schedule))
+    if (schedule->is_staged || schedule->externs->len || schedule->exchanges->len)
         lowering.stage = structure_add(arena, &code->frame, names_take(lowering.names, "stage"),
                                        (IrType){.kind = IR_INT32});
     lower_arguments(&lowering);

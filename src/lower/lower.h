@@ -36,12 +36,13 @@ typedef struct DeviceCode {
     const Schedule *schedule;
     GPtrArray *kernels; /* IrKernel, one for each of the schedule's */
     IrStructure arguments, frame;
-    GHashTable *fields;      /* the first of each Port, Buffer of the plan's, spread Task and TurnArray */
+    GHashTable *fields; /* the first of each Port, Buffer of the plan's, spread Task, TurnArray and Halo */
     GHashTable *near_fields; /* by Buffer */
     GPtrArray *layouts;      /* LayoutUse */
     GPtrArray *patterns;     /* PatternUse */
     GPtrArray *sweeps;       /* SweepUse */
     GPtrArray *checks;       /* bf_check, in the order of the numbers that kernels report */
+    int aside_count;         /* the most accumulators that a thread keeps over one stop */
     bool uses_f32;
 } DeviceCode;
 

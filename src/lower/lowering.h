@@ -45,13 +45,17 @@ typedef struct Lowering {
     GHashTable *labels;        /* IrStmt, by NODE_BLOCK */
     GHashTable *stops;         /* the stage of each IrStmt that marks where a resumable kernel stops */
     IrVariable *team;
-    Group *group; /* inside a spread loop */
+    Group *group;             /* inside a spread loop */
+    const Exchange *exchange; /* inside a sweep that has halos */
+    IrExpr *part;             /* of its rows, if they overlap the exchange */
+    bool has_no_ghosts;       /* that part is the inner rows, or all those of a rank that is alone */
+    GHashTable *ahead;        /* by Halo, whether its product has been worked out ahead: IrExpr */
     const IrField *stage;
     const IrField *failed_setup[3]; /* the check of the prepare kernel that failed, or 0, and its values */
 } Lowering;
 
 static inline bool is_in_prepare_kernel(const Lowering *lowering) {
-    return lowering->current->index < (int)lowering->schedule->prepare_steps->len;
+    return lowering->current->index < (int)schedule_prepare_kernels(lowering->schedule);
 }
 
 /* variables.c */
@@ -69,6 +73,8 @@ IrExpr *buffer_column_step(Lowering *lowering, const Buffer *buffer);
 IrExpr *buffer_element(Lowering *lowering, const Buffer *buffer, IrExpr *const index[2]);
 bool buffer_is_near(const Lowering *lowering, const Buffer *buffer);
 IrExpr *near_place(Lowering *lowering, const Buffer *buffer);
+/* A variable that each kernel that uses it sets once, at its start. */
+IrExpr *prologue_value(Lowering *lowering, const char *wish, IrExpr *value);
 IrExpr *argument_value(Lowering *lowering, const IrField *field);
 IrExpr *product_matrix(Lowering *lowering, const LayoutUse *use);
 LayoutUse *layout_use(Lowering *lowering, const Node *node);
@@ -89,7 +95,8 @@ void connect_kernels(Lowering *lowering);
 /* resume.c */
 void lower_extern(Lowering *lowering, GPtrArray *block, const Task *task);
 
-/* The kernel's whole body, which stops at each extern product and goes on from there in its next launch. */
+/* The kernel's whole body, which stops at each extern product or exchange and goes on from there in its next
+ * launch. */
 GPtrArray *make_resumable(Lowering *lowering, const GPtrArray *prologue, const GPtrArray *body);
 
 /* control.c */
@@ -99,6 +106,7 @@ void comment_on(Lowering *lowering, GPtrArray *block, Location location);
 
 /* sweep.c */
 void lower_sweep(Lowering *lowering, GPtrArray *block, const Task *task);
+void lower_pass(Lowering *lowering, GPtrArray *block, const Task *task); /* what follows sweep_begin */
 void lower_copy(Lowering *lowering, GPtrArray *block, const Task *task);
 void lower_all_reduce(Lowering *lowering, GPtrArray *block, const Task *task);
 IrType accumulator_type(const Node *reduction);
@@ -172,9 +180,34 @@ IrVariable *body_variable(Body *body, const char *name, const char *suffix, IrTy
 IrExpr *body_load(Body *body, const Buffer *buffer, const char *name, IrExpr *const index[2]);
 void body_store(Body *body, GPtrArray *block, const Buffer *buffer, IrExpr *const index[2], IrExpr *value);
 void body_compute(Body *body);
+IrExpr *index_narrowed(Arena *arena, IrExpr *index);
+IrExpr *index_element(Lowering *lowering, const Node *node, IrExpr *index);
 IrExpr *body_value(Body *body, const Node *node);
 IrExpr *body_element(Body *body, const Node *node, IrExpr *const index[2]);
 void window_apply(Lowering *lowering, const Window *window, IrExpr *const index[2], IrExpr *inner[2]);
+
+/* sweep.c: between these two, the results of a row go into its body */
+Body rows_begin(Lowering *lowering, GPtrArray *block, const Task *task);
+void rows_end(Body *body, const Shape *shape);
+
+/* exchange.c */
+void exchange_add_arguments(Lowering *lowering);
+IrExpr *peers_value(Lowering *lowering);
+IrExpr *halo_value(Lowering *lowering, const Halo *halo);
+void exchange_begin_loop(Lowering *lowering, GPtrArray *block, const Task *loop);
+void lower_sweep_with_halos(Lowering *lowering, GPtrArray *block, const Task *task);
+void exchange_reductions(Lowering *lowering, GPtrArray *block, const Task *task);
+void exchange_totals(Lowering *lowering, GPtrArray *block, const Task *task);
+
+/* Outside a sweep with halos, each of these gives back its block, guard or product. */
+GPtrArray *exchange_rounds_of_part(const Body *body, GPtrArray *turn, IrExpr *rows, IrExpr *round);
+IrExpr *exchange_begins_product(Lowering *lowering, const Node *product, IrExpr *guard);
+IrExpr *exchange_complete_product(const Body *body, const Node *product, IrExpr *of_own_columns);
+
+/* share.c */
+IrExpr *first_row_of(Lowering *lowering, const Port *share);
+IrExpr *share_index_element(Lowering *lowering, const Node *node, IrExpr *index);
+IrExpr *share_shifted_element(Body *body, const Node *shift, IrExpr *index);
 
 /* thin.c */
 IrExpr *thin_row_dot(Body *body, const Node *dots);

@@ -1,6 +1,6 @@
-/* Lets a kernel stop at each extern product, and go on from there in its next launch. It keeps the script's
-   control flow: a launch that resumes passes over statements until it has come to its stop. The variables
-   that are still needed wait in the frame. */
+/* Lets a kernel stop at each extern product or exchange, and go on from there in its next launch. It keeps
+   the script's control flow: a launch that resumes passes over statements until it has come to its stop. The
+   variables that are still needed wait in the frame. */
 #include "lower/lowering.h"
 
 /* The statements from `first` to `last`, counted in program order, with those inside them. */
@@ -13,7 +13,6 @@ typedef struct Life {
     IrVariable *variable;
     int declared, last_use;
     const Stretch *loop; /* the last that uses the variable without declaring it, or NULL */
-    const IrField *field;
 } Life;
 
 typedef struct Resumer {
@@ -107,12 +106,13 @@ static void survey_block(Resumer *resumer, const GPtrArray *block) {
             survey_statement(resumer, statement);
 }
 
-/* The prologue gives these the same value in every launch. */
+/* The prologue gives these the same value in every launch. All of a rank's have the call's arguments. */
 static void forget_constants(const Resumer *resumer) {
     const Lowering *lowering = resumer->lowering;
     g_hash_table_remove(resumer->current, lowering->team);
     FOR_EACH (Shared, shared, lowering->shared)
-        if (!shared->source || (shared->is_constant_of_plan && !shared->variable->is_assigned))
+        if (!shared->source || ((shared->is_constant_of_plan || lowering->schedule->graph->ranks) &&
+                                !shared->variable->is_assigned))
             g_hash_table_remove(resumer->current, shared->variable);
 }
 
@@ -123,6 +123,28 @@ static IrExpr *resume_is(const Resumer *resumer, Op op, int stage) {
                         ir_int32(resumer->arena, stage));
 }
 
+/* Unlike any other variable, it differs from thread to thread. */
+static bool is_accumulator(const IrVariable *variable) {
+    return variable->type.kind == IR_RECORD_OF_TYPE;
+}
+
+static void keep_accumulator(Lowering *lowering, GPtrArray *stopping, GPtrArray *resuming,
+                             IrExpr *accumulator, int slot) {
+    Arena *arena = lowering->arena;
+    IrExpr *peers = peers_value(lowering), *at = ir_int32(arena, slot);
+    ir_evaluate(arena, stopping, IR_HELPER(arena, "bf_put_aside", (IrType){0}, peers, at, accumulator));
+    ir_evaluate(arena, resuming, IR_HELPER(arena, "bf_take_up", (IrType){0}, peers, at, accumulator));
+    lowering->code->aside_count = MAX(lowering->code->aside_count, slot + 1);
+}
+
+static IrExpr *place_in_frame(Lowering *lowering, const IrVariable *variable) {
+    FOR_EACH (IrField, field, lowering->code->frame.fields)
+        if (field->name == variable->name)
+            return frame_value(lowering, field);
+    return frame_value(
+        lowering, structure_add(lowering->arena, &lowering->code->frame, variable->name, variable->type));
+}
+
 static void add_stop(Resumer *resumer, GPtrArray *stopping, GPtrArray *block, IrStmt *stop) {
     Lowering *lowering = resumer->lowering;
     Arena *arena = resumer->arena;
@@ -131,14 +153,17 @@ static void add_stop(Resumer *resumer, GPtrArray *stopping, GPtrArray *block, Ir
     g_ptr_array_add(stopping, stop);
     GPtrArray *saving = ir_if(arena, stopping, leader_test(lowering));
     GPtrArray *resuming = ir_if(arena, block, resume_is(resumer, OP_EQUAL, stage));
+    int accumulators = 0;
     FOR_EACH (Life, life, resumer->all_lives) {
         IrVariable *variable = life->variable;
         if (life->declared > position || !is_needed_after(life, position))
             continue;
-        if (!life->field)
-            life->field = structure_add(arena, &lowering->code->frame, variable->name, variable->type);
-        ir_assign(arena, saving, frame_value(lowering, life->field), ir_use(arena, variable));
-        ir_assign(arena, resuming, ir_use(arena, variable), frame_value(lowering, life->field));
+        if (is_accumulator(variable)) {
+            keep_accumulator(lowering, stopping, resuming, ir_use(arena, variable), accumulators++);
+            continue;
+        }
+        ir_assign(arena, saving, place_in_frame(lowering, variable), ir_use(arena, variable));
+        ir_assign(arena, resuming, ir_use(arena, variable), place_in_frame(lowering, variable));
     }
     ir_assign(arena, saving, frame_value(lowering, lowering->stage), ir_int32(arena, stage));
     ir_add(arena, stopping, (IrStmt){.kind = IR_RETURN});
@@ -170,7 +195,8 @@ static GPtrArray *add_skipped(const Resumer *resumer, GPtrArray *block, const GP
         }
         make_name_unique(resumer, life->variable);
         IrExpr *variable =
-            ir_declare(arena, block, life->variable, ir_constant(arena, life->variable->type, 0));
+            ir_declare(arena, block, life->variable,
+                       is_accumulator(life->variable) ? NULL : ir_constant(arena, life->variable->type, 0));
         life->variable->is_assigned = true;
         if (statement->value)
             ir_add(arena, skipped,

@@ -25,6 +25,10 @@ void thin_add_column_dots(Body *body, const Node *dots) {
                                 IR_HELPER(arena, "bf_begin_column_sums", ir_record_type("auto"),
                                           team_value(lowering), ir_int32(arena, thin_area(body->sweep, dots)),
                                           partials, leading, scalar_value(lowering, dots->shape.extent[0])));
+    if (lowering->part)
+        ir_evaluate(
+            arena, body->before,
+            IR_HELPER(arena, "bf_resume_column_sums", no_value, team_value(lowering), lowering->part, sums));
     IrExpr *weight = body_declare(body, body->products, "weight", zero_of(lowering, weights->type));
     ir_assign(arena, body->work, weight, body_value(body, weights));
     ir_evaluate(arena, body->after_work,

@@ -2,7 +2,13 @@
 #include "graph/build.h"
 #include "lower/lowering.h"
 
+#include <blasfuse/peers.h>
+
 static int bytes_of(IrType type) {
+    if (type.record && g_str_has_suffix(type.record, "_halo"))
+        return sizeof(bf_halo);
+    if (g_strcmp0(type.record, "bf_peers") == 0)
+        return sizeof(bf_peers);
     if (type.kind == IR_RECORD_OF_TYPE)
         return sizeof(bf_matrix_argument);
     if (g_strcmp0(type.record, "bf_pattern") == 0)
@@ -39,10 +45,13 @@ static void add_port(Lowering *lowering, Port *port) {
                          port->type, NULL};
     const bool is_output = port->written && port->shape.rank == 0;
     g_hash_table_insert(lowering->code->fields, port,
-                        argument_add(lowering, port->name, is_output ? "_out" : "", type));
+                        argument_add(lowering, port->name, is_output ? "_out" : "",
+                                     port->kind == BF_PARAMETER_RANKS ? ir_record_type("bf_peers") : type));
     if (port->kind == BF_PARAMETER_MATRIX || port->kind == BF_PARAMETER_STRIDED)
         argument_add(lowering, port->kind == BF_PARAMETER_MATRIX ? "ld" : "inc", port->name,
                      ir_value_type(BF_INT));
+    else if (port->kind == BF_PARAMETER_SHARE)
+        argument_add(lowering, port->name, "_first", type);
     else if (is_output && port->read)
         argument_add(lowering, port->name, "_in", (IrType){IR_CONST_POINTER, port->type, NULL});
 }
@@ -63,6 +72,7 @@ void lower_arguments(Lowering *lowering) {
                                 argument_add(lowering, buffer->name ? buffer->name : "scratch", "_near",
                                              ir_record_type("bf_place")));
     turns_add_arguments(lowering);
+    exchange_add_arguments(lowering);
 }
 
 IrVariable *variable_new(Lowering *lowering, const char *wish, IrType type) {
@@ -244,6 +254,14 @@ static Shared *add_prologue_value(Lowering *lowering, const void *key, const cha
     shared->source = source;
     shared->is_constant_of_plan = true;
     return shared;
+}
+
+IrExpr *prologue_value(Lowering *lowering, const char *wish, IrExpr *value) {
+    FOR_EACH (Shared, shared, lowering->shared)
+        if (shared->source && ir_equal(shared->source, value))
+            return use_shared(lowering, shared);
+    return use_shared(lowering,
+                      add_prologue_value(lowering, value, names_take(lowering->names, wish), value));
 }
 
 IrExpr *near_place(Lowering *lowering, const Buffer *buffer) {

@@ -8,7 +8,8 @@ void optimize_graph(Graph *graph, Aim aim) {
     prune_graph(graph);
     if (aim != AIM_UNFUSED) {
         mark_overwritten_whole(graph);
-        spread_foralls(graph, aim);
+        if (!graph->ranks) /* only a whole team can stop for an exchange */
+            spread_foralls(graph, aim);
         if (aim == AIM_STREAMING)
             widen_column_loops(graph);
         unroll_loops(graph);

@@ -64,6 +64,9 @@ static void dump_tasks(GString *out, const Schedule *schedule, const GPtrArray *
         }
         g_string_append_printf(out, "%*s", indent, "");
         print_task(out, schedule, task);
+        if (task->exchange)
+            g_string_append_printf(out, "; exchange %d%s", task->exchange->index,
+                                   task->exchange->overlaps ? ", overlapped" : "");
         g_string_append_c(out, '\n');
         for (int i = 0; i < 2 && task->bodies[i]; i++) {
             if (i == 1)

@@ -1,6 +1,6 @@
-/* The steps around extern products. A fused run stops before each, with a stage that says which; the steps
-   make that product, and launch the kernel again. Stages count up in program order, so those of a loop are a
-   range. */
+/* The steps around extern products and exchanges. A fused run stops before each, with a stage that says
+   which; the steps do that work, and launch the kernel again. Stages count up in program order, so those of a
+   loop are a range. */
 #include "schedule/steps.h"
 
 enum { NO_TEST = -1 };
@@ -51,6 +51,33 @@ void externs_add_step(Schedule *schedule, const Task *task, int stage) {
     end_body(schedule->run_steps, test);
 }
 
+static void begin_stop(Planner *planner, int stage) {
+    if (!planner->is_certain)
+        planner->test = add_step(planner->steps, (bf_step){BF_STEP_IF, .operand = stage});
+}
+
+static void end_stop(Planner *planner) {
+    add_step(planner->steps, *step_at(planner->steps, 0));
+    if (planner->test != NO_TEST)
+        end_body(planner->steps, planner->test);
+    planner->is_certain = true;
+}
+
+static void plan_exchange(Planner *planner, Task *task) {
+    const Exchange *exchange = task->exchange;
+    const bool may_pass = task_may_pass_exchange(task);
+    planner->is_certain &= !may_pass;
+    task->stage = planner->stage + 1;
+    planner->stage += 1 + exchange->overlaps;
+    begin_stop(planner, task->stage);
+    add_step(planner->steps, (bf_step){BF_STEP_START, .operand = exchange->index});
+    if (exchange->overlaps)
+        end_stop(planner);
+    add_step(planner->steps, (bf_step){BF_STEP_FINISH, .operand = exchange->index});
+    end_stop(planner);
+    planner->is_certain = !may_pass;
+}
+
 /* Products with nothing between them share a stop, which is the first one's. */
 static void plan_product(Planner *planner, Task *task, bool follows_product) {
     GArray *steps = planner->steps;
@@ -58,13 +85,9 @@ static void plan_product(Planner *planner, Task *task, bool follows_product) {
         g_array_set_size(steps, steps->len - 1);
     else
         task->stage = ++planner->stage;
-    if (!planner->is_certain)
-        planner->test = add_step(steps, (bf_step){BF_STEP_IF, .operand = task->stage});
+    begin_stop(planner, task->stage);
     add_call(planner->schedule, task);
-    add_step(steps, *step_at(steps, 0));
-    if (planner->test != NO_TEST)
-        end_body(steps, planner->test);
-    planner->is_certain = true;
+    end_stop(planner);
 }
 
 static void plan_tasks(Planner *planner, const GPtrArray *tasks);
@@ -103,15 +126,17 @@ static void plan_tasks(Planner *planner, const GPtrArray *tasks) {
     FOR_EACH (Task, task, tasks) {
         if (task_extern(task))
             plan_product(planner, task, task_at > 0 && task_extern(tasks->pdata[task_at - 1]));
+        else if (task->exchange)
+            plan_exchange(planner, task);
         else if (task->kind == TASK_CONTROL)
             plan_control(planner, task);
         planner->is_certain &= !(task->node && task->node->ordered);
     }
 }
 
-void externs_add_resumptions(Schedule *schedule, const GPtrArray *run) {
+void externs_add_resumptions(Schedule *schedule, Kernel *kernel, GArray *steps) {
     /* A run starts by reporting any failure of the one-time work. */
-    Planner planner = {schedule, schedule->run_steps, .is_certain = !schedule->graph->prepare->ordered,
-                       .test = NO_TEST};
-    plan_tasks(&planner, run);
+    Planner planner = {schedule, steps, .is_certain = !schedule->graph->prepare->ordered, .test = NO_TEST};
+    plan_tasks(&planner, kernel->tasks);
+    kernel->resumes = kernel->has_barriers = planner.stage > 0;
 }

@@ -268,7 +268,7 @@ static void apply_knobs(const Schedule *schedule, Kernel *kernel) {
     const int lines = graph->grid_strides[0] ? knob_or(&graph->knobs, KNOB_STENCIL_LINES, 1) : 1;
     const int planes = graph->grid_strides[1] ? knob_or(&graph->knobs, KNOB_STENCIL_PLANES, 1) : 1;
     if (lines * planes == 1 || kernel->is_resident || kernel->sweeps_matrices || schedule->has_spread_loops ||
-        schedule_resumes(schedule))
+        kernel->resumes)
         return;
     kernel->stencil_tile[0] = lines;
     kernel->stencil_tile[1] = planes;
@@ -291,8 +291,9 @@ void kernels_cut(Schedule *schedule) {
         kernel->tasks = run;
         kernel->is_resident = schedule->fusion->aim == AIM_RESIDENT;
         kernel->most_threads = kernel->is_resident ? RESIDENT_THREADS : STREAMING_THREADS;
-        kernel->has_barriers = schedule_resumes(schedule);
-        externs_add_resumptions(schedule, run);
+        externs_add_resumptions(schedule, kernel, schedule->run_steps);
+        if (schedule_prepare_kernels(schedule))
+            externs_add_resumptions(schedule, schedule->kernels->pdata[0], schedule->prepare_steps);
     } else {
         Cutter cutter = {schedule, arena, .stage_count = 1, .stage_after = arena_table(arena, NULL, NULL),
                          .stage_at_head = arena_table(arena, NULL, NULL)};
@@ -308,8 +309,8 @@ void kernels_cut(Schedule *schedule) {
     /* Loops over small problems have a resident variant instead. */
     Kernel *last = list_last(schedule->kernels);
     last->can_share_slices = schedule->fusion->aim == AIM_STREAMING && !schedule->near->len &&
-                             !last->sweeps_matrices && !schedule->has_spread_loops &&
-                             !schedule_resumes(schedule) && multiplies_by_slices(last->tasks);
+                             !last->sweeps_matrices && !schedule->has_spread_loops && !last->resumes &&
+                             multiplies_by_slices(last->tasks);
     if (!schedule->is_staged)
         apply_knobs(schedule, last);
 }

@@ -38,6 +38,25 @@ typedef struct Move {
     Buffer *to, *from;
 } Move;
 
+/* The elements of one vector that a sweep gathers from other ranks. */
+typedef struct Halo {
+    int index;
+    const Port *port; /* the sparse matrix, or the share of the stencil's grid */
+    Node *source;
+    const Node *gatherer; /* its product, or the first of its shifts */
+    GPtrArray *reaches;   /* of its shifts */
+    bool is_cyclic, runs_ahead;
+} Halo;
+
+/* A kernel that has other ranks stops for it; and if it overlaps, goes on and stops again to wait for it. */
+typedef struct Exchange {
+    int index;
+    GPtrArray *halos;
+    Node *record_bytes; /* of an all-reduce */
+    bool overlaps;
+    const struct Task *ahead; /* the next turn's product, if an all-reduce overlaps that */
+} Exchange;
+
 typedef enum TaskKind {
     TASK_SCALAR,     /* node */
     TASK_SWEEP,      /* sweep; items: the Buffer of mail for each sum along its lines, or for its solve */
@@ -65,6 +84,7 @@ typedef struct Task {
     const Region *region;
     int stage;                /* of a jump to control that spans kernels, of a cut, or NO_STAGE */
     struct DenseSweep *dense; /* of a sweep over a matrix */
+    Exchange *exchange;       /* before a sweep; or after it, if it has totals; or after an all-reduce */
     bool orders_memory;       /* an all-reduce makes earlier writes visible */
     const Node *spread_in;    /* the spread loop around it, or NULL */
     bool can_fail;            /* a spread loop has checks, and so ends with an all-reduce */
@@ -83,6 +103,7 @@ typedef struct Kernel {
     int stage;   /* NO_STAGE if it always runs */
     bool steers; /* it has control flow that spans kernels, and runs as one warp */
     bool has_barriers;
+    bool resumes; /* it stops for extern products or exchanges, and is launched again to go on */
     bool is_resident, sweeps_matrices;
     int shared_bytes, shared_bytes_a_thread;
     int most_threads;
@@ -107,6 +128,7 @@ typedef struct Schedule {
     GPtrArray *tasks;     /* before cutting */
     GPtrArray *kernels;
     GPtrArray *externs;                /* the Tasks that are extern products, in program order */
+    GPtrArray *exchanges, *halos;      /* likewise */
     bool is_staged;                    /* without fusion */
     bool has_spread_loops;             /* in the run */
     bool spreads_dense_turns;          /* one of those has no sparse matrix */
@@ -145,10 +167,21 @@ static inline const Node *task_extern(const Task *task) {
     return task->kind == TASK_SWEEP ? sweep_extern(task->sweep) : NULL;
 }
 
-/* Whether the run is one kernel that stops for each extern product, and is launched again to go on. */
-static inline bool schedule_resumes(const Schedule *schedule) {
-    return schedule->externs->len > 0 && !schedule->is_staged;
+/* 1 if the first kernel is for the one-time work, else 0. */
+static inline guint schedule_prepare_kernels(const Schedule *schedule) {
+    return schedule->prepare_steps->len > 0;
 }
+
+/* The halo of a sparse product or a shift of its sweep, or NULL. */
+Halo *exchange_halo(const Exchange *exchange, const Node *gatherer);
+
+/* A sweep whose product is worked out ahead makes its own exchange only in a loop's first turn. */
+static inline bool task_may_pass_exchange(const Task *task) {
+    return task->kind == TASK_SWEEP && task->exchange->halos->len &&
+           ((const Halo *)task->exchange->halos->pdata[0])->runs_ahead;
+}
+
+int reduction_record_bytes(const Node *reduction);
 
 void schedule_dump(GString *out, const Schedule *schedule);
 const char *schedule_verify(const Schedule *schedule);

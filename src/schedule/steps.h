@@ -58,12 +58,13 @@ void turns_choose_arrays(Schedule *schedule, Task *spread);
 void near_choose(Schedule *schedule);
 void barriers_place(Schedule *schedule);
 void externs_find(Schedule *schedule);
+void exchanges_find(Schedule *schedule);
 void kernels_cut(Schedule *schedule);
 
 /* Adds the step that makes this call, for a kernel that has stopped at `stage`. */
 void externs_add_step(Schedule *schedule, const Task *task, int stage);
 
-/* Adds the steps that follow the first launch of a fused run, and gives each call its stage. */
-void externs_add_resumptions(Schedule *schedule, const GPtrArray *run);
+/* Adds the steps that follow the first launch of a fused kernel, and gives each of its stops a stage. */
+void externs_add_resumptions(Schedule *schedule, Kernel *kernel, GArray *steps);
 
 #endif

@@ -159,7 +159,7 @@ static void add_sweep(const TaskBuilder *builder, GPtrArray *tasks, const Sweep 
 static int record_bytes(const GPtrArray *reductions) {
     int bytes = 0;
     FOR_EACH (Node, reduction, reductions)
-        bytes += reduction->reduction == REDUCTION_ARGMAX ? 16 : MAX(type_bytes(reduction->type), 8);
+        bytes += reduction_record_bytes(reduction);
     return bytes;
 }
 

@@ -102,12 +102,29 @@ TEST(graphviz_draws_the_text_as_it_is) {
     assert_command("blasfuse explain f.script --dot | dot -Tsvg", 0, "*>a turn: *", "");
 }
 
+TEST(counts_the_messages_among_ranks) {
+    assert_command(
+        "blasfuse explain pipecg --ranks 4", 0,
+        "*on the busiest rank:\n    all-reduce of 48 B a rank, and ghosts of m; overlaps the next product\n"
+        "        pipecg.blas:40: * { break }\n",
+        "");
+    /* A line of the grid from either side; on 1,024 ranks, from four ranks of 500 points. */
+    write_text("f.blas", "export def f(setup a, b: int, x: vector[a*b], out y: vector[a*b]) {\n"
+                         "    y = stencil([a, b], [[0, 1], [0, -1]], [1, 1], boundary=zero)*x\n}\n");
+    assert_command(
+        "blasfuse explain f.blas a=1000 b=512 --ranks 8", 0,
+        "*ghosts of x: 2 messages, 16 kB;*A model, not a measurement*\n     1024         4     16.0 *", "");
+    assert_command("blasfuse explain f.blas a=1000 b=512 --ranks 2 --json", 0,
+                   "*\"asked\"*\"messages\": 1.0,*\"halo_bytes\": 8000.0,*\"model\"*", "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH_FOLDER(explains_with_or_without_arguments),
         IN_SCRATCH_FOLDER(explains_both_variants_if_it_cannot_ask),
         IN_SCRATCH_FOLDER(explains_what_a_plan_chooses),
         IN_SCRATCH_FOLDER(bench_predicts_what_it_times),
+        IN_SCRATCH_FOLDER(counts_the_messages_among_ranks),
         IN_SCRATCH_FOLDER(text_stays_text),
         IN_SCRATCH_FOLDER(graphviz_draws_the_text_as_it_is),
     };

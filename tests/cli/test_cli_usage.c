@@ -41,6 +41,16 @@ TEST(exits_with_2_for_bad_usage) {
     assert_command("blasfuse compile f.blas --dump all", 2, "", "*one of parse, *");
 }
 
+TEST(refuses_what_does_not_go_with_ranks) {
+    assert_command("blasfuse compile cg --distributed --no-fuse", 2, "",
+                   "*--distributed does not go with --no-fuse*");
+    assert_command("blasfuse compile cg --distributed --profile cg.json", 2, "",
+                   "*does not go with --profile*");
+    assert_command("blasfuse run cg --transport nccl", 2, "", "*--transport needs --distributed*");
+    assert_command("blasfuse explain cg --distributed", 2, "", "*as in --ranks 8*");
+    assert_command("blasfuse explain cg --ranks 0", 2, "", "*--ranks takes a whole number*");
+}
+
 TEST(refuses_repeated_settings) {
     assert_command("blasfuse run f.blas n=1 n=1", 2, "", "*error: n is given twice*");
     assert_command("blasfuse compile f.blas -D m=1 -Dm=2", 2, "", "*error: -D m is given twice*");
@@ -58,6 +68,7 @@ int main(void) {
         cmocka_unit_test(helps),
         cmocka_unit_test(has_a_manual_page_that_can_be_pasted_from),
         cmocka_unit_test(exits_with_2_for_bad_usage),
+        cmocka_unit_test(refuses_what_does_not_go_with_ranks),
         cmocka_unit_test(refuses_repeated_settings),
         cmocka_unit_test(reports_a_failed_write_to_stdout),
     };

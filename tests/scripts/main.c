@@ -32,6 +32,8 @@ CaseOptions case_options(const CaseFile *file, int first, int end) {
             check->most_turns = g_ascii_strtoll(option_value(line, "turns"), NULL, 10);
         else if (option_value(line, "repeats"))
             options.repeats = (int)g_ascii_strtoll(option_value(line, "repeats"), NULL, 10);
+        else if (g_str_equal(line, "#: distributed"))
+            options.compile.is_distributed = true;
         else if (g_str_equal(line, "#: emulate fused"))
             options.emulates_unfused = false;
         else if (g_str_equal(line, "#: emulate nothing"))

@@ -15,6 +15,11 @@ const char *bf_last_error(void);
 /* Copies `csr` to the current device, in the layout that kernels read. The arrays may be freed on return. */
 bf_status bf_sparse_create_csr(bf_sparse **matrix, const bf_csr *csr, cudaStream_t stream);
 
+/* Collective. Each rank gives a run of the rows, with the columns counted over the whole matrix, and says how
+   many of the columns it owns: as many as it has rows, if the matrix is square. Runs are in order of rank. */
+bf_status bf_sparse_create_distributed(bf_sparse **matrix, bf_ranks *ranks, const bf_csr *own_rows,
+                                       int64_t own_cols, cudaStream_t stream);
+
 /* Replaces the values of a matrix created with BF_VALUES_CHANGE, in stream order. They come in the order of
    the CSR that it was created from. Allocates nothing; plans and captured graphs stay right.
 
@@ -27,6 +32,9 @@ bf_status bf_sparse_describe(const bf_sparse *matrix, bf_sparse_description *des
 
 /* Plans keep their matrices alive, so the order of destruction is free. Accepts NULL. */
 void bf_sparse_destroy(bf_sparse *matrix);
+
+/* Matrices and plans keep their ranks alive. Destroy them all before MPI_Finalize. Accepts NULL. */
+void bf_ranks_destroy(bf_ranks *ranks);
 
 /* `plan` is what any generated _create gave. */
 bf_status bf_plan_describe(const void *plan, bf_plan_description *description);

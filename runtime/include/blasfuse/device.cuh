@@ -8,6 +8,7 @@
 #include <blasfuse/device/math.cuh>
 #include <blasfuse/device/panels.cuh>
 #include <blasfuse/device/pattern.cuh>
+#include <blasfuse/device/peers.cuh>
 #include <blasfuse/device/product.cuh>
 #include <blasfuse/device/reduce.cuh>
 #include <blasfuse/device/rows.cuh>

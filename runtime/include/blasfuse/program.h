@@ -38,6 +38,8 @@ typedef enum bf_parameter_kind {
     BF_PARAMETER_MATRIX,  /* a pointer, and 8 bytes later the leading dimension */
     BF_PARAMETER_SPARSE,  /* unless the offset is 0, its count of nonzeros; and see bf_layout_use */
     BF_PARAMETER_EXTERN,  /* a pointer to its diagonal; `read` says whether kernels use that */
+    BF_PARAMETER_RANKS,   /* a bf_peers; `rows` counts the accumulators that a thread may put aside */
+    BF_PARAMETER_SHARE, /* long long: the rank's part of `rows`; and 8 bytes later, the sum of those before */
 } bf_parameter_kind;
 
 typedef struct bf_parameter {
@@ -151,12 +153,35 @@ typedef struct bf_extern_call {
     const char *place;      /* in the script */
 } bf_extern_call;
 
+/* A bf_halo that the kernels want. */
+typedef struct bf_halo_use {
+    int parameter; /* of creation: the sparse matrix, or the share of the stencil's grid */
+    int reach;     /* formula, for a stencil */
+    bool transposed, is_cyclic, runs_ahead;
+    bf_type type; /* of the vector */
+    int offset;
+} bf_halo_use;
+
+/* What crosses ranks at one place in the script. */
+typedef struct bf_exchange {
+    int record_bytes; /* formula: what each rank gives to all */
+    int first_halo, halo_count;
+    bool overlaps; /* a launch comes between its start and its finish */
+} bf_exchange;
+
+/* An argument that all ranks must give alike. */
+typedef struct bf_common {
+    int parameter; /* counted through those of creation, and then those of the call */
+} bf_common;
+
 /* Kernels steer the steps through the stage, which is the int at the frame's start. */
 typedef enum bf_step_kind {
     BF_STEP_LAUNCH, /* kernels[operand] */
     BF_STEP_LOOP,   /* repeat the body while the stage is from `operand` to `operand + span` */
     BF_STEP_IF,     /* the same test, once */
     BF_STEP_EXTERN, /* externs[operand] */
+    BF_STEP_START,  /* exchanges[operand]. A rank that is alone takes only the first step of a table */
+    BF_STEP_FINISH,
 } bf_step_kind;
 
 typedef struct bf_step {
@@ -187,13 +212,16 @@ typedef struct bf_program {
     BF_TABLE(bf_check) checks;
     BF_TABLE(bf_requirement) requirements;
     BF_TABLE(bf_kernel) kernels;
-    BF_TABLE(bf_step) prepare; /* launches only: at create, and again if a matrix changes */
+    BF_TABLE(bf_step) prepare; /* at create, and again if a matrix changes */
     BF_TABLE(bf_step) steps;   /* only the first, a launch, reads the arguments of the call */
     BF_TABLE(bf_extern_call) externs;
     BF_TABLE(bf_spread) spreads; /* of that first step */
     BF_TABLE(bf_turn_array) turn_arrays;
     BF_TABLE(bf_pattern_use) patterns;
     BF_TABLE(bf_sweep_use) sweeps;
+    BF_TABLE(bf_halo_use) halos;
+    BF_TABLE(bf_exchange) exchanges;
+    BF_TABLE(bf_common) common;
     BF_TABLE(bf_tree) trees;
     BF_TABLE(bf_decision) decisions;
     const struct bf_program *tuned; /* the next build that those may choose, with the same parameters */

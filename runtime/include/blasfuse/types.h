@@ -16,7 +16,8 @@ typedef enum bf_status {
     BF_ASSERTION_FAILED,
     BF_OUT_OF_RANGE, /* an index, a slice, a size or a divisor in the script */
     BF_LOOP_LIMIT,
-    BF_OPERATOR_FAILED, /* a function of a bf_operator */
+    BF_OPERATOR_FAILED,  /* a function of a bf_operator */
+    BF_TRANSPORT_FAILED, /* MPI or NCCL */
 } bf_status;
 
 /* Element types. In C: double, float, int64_t, bool, an enum of 32 bits, bf_c64 and bf_c32. */
@@ -62,6 +63,10 @@ typedef struct bf_csr {
 } bf_csr;
 
 typedef struct bf_sparse bf_sparse;
+
+/* The processes that share a distributed problem; <blasfuse/mpi.h> and <blasfuse/nccl.h> make one. NULL is a
+   process that works alone. */
+typedef struct bf_ranks bf_ranks;
 
 /* Puts y = A*x on `stream`, which is a cudaStream_t. x and y are device arrays that do not overlap, and all
    of y must be written. Any result but 0 ends the call that it serves with BF_OPERATOR_FAILED. */
