@@ -3,6 +3,10 @@ blasfuse_cuda_architectures(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real")
 enable_language(CUDA)
 find_package(CUDAToolkit 12.8 REQUIRED)
 find_package(Threads REQUIRED)
+# Optional, for distributed code. -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON does without.
+find_package(MPI QUIET COMPONENTS C)
+find_path(BLASFUSE_NCCL_HEADERS nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+find_library(BLASFUSE_NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
 if(BLASFUSE_HOST_COMMAND)
   return() # the rest is for the command
 endif()

@@ -5,7 +5,9 @@ set(sparse_sources
 list(TRANSFORM sparse_sources PREPEND sparse/)
 set(runtime_sources
   arguments.c call.c create.c describe.c formula.c operators.c region.c resident.c rounded.c status.c steps.c
-  storage.c team.c tuning.c turns.c sparse/fields.c ${sparse_sources})
+  storage.c team.c tuning.c turns.c
+  ranks/border.c ranks/common.c ranks/exchange.c ranks/links.c ranks/ranks.c ranks/routes.c ranks/transpose.c
+  sparse/fields.c ${sparse_sources})
 list(TRANSFORM runtime_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 # blasfuse_add_runtime(NAME SOURCE...) builds the runtime with the sources of one back end.
@@ -29,6 +31,7 @@ set_target_properties(blasfuse_runtime PROPERTIES
   BLASFUSE_CUDA_MAJOR ${CUDAToolkit_VERSION_MAJOR} EXPORT_PROPERTIES BLASFUSE_CUDA_MAJOR)
 
 add_subdirectory(emulator)
+add_subdirectory(transports)
 
 install(DIRECTORY include/blasfuse DESTINATION include)
 file(CREATE_LINK ${runtime_headers} ${PROJECT_BINARY_DIR}/include SYMBOLIC)

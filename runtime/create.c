@@ -200,14 +200,15 @@ static bool needs_graph(const bf_program *program) {
     return false;
 }
 
-static bf_ranks *ranks_of(const bf_program *program, const bf_argument *arguments) {
-    const bool is_distributed = program->creation.count > 0 && program->creation.at[0].kind == BF_PARAMETER_RANKS;
+bf_ranks *bf_ranks_of(const bf_program *program, const bf_argument *arguments) {
+    const bool is_distributed =
+        program->creation.count > 0 && program->creation.at[0].kind == BF_PARAMETER_RANKS;
     return is_distributed ? (bf_ranks *)arguments[0].pointer : NULL;
 }
 
 static bf_status take_problem(bf_plan *plan, const bf_argument *arguments, cudaStream_t stream) {
     BF_TRY(bf_card_query(&plan->card));
-    BF_TRY(bf_links_begin(plan, ranks_of(plan->program, arguments)));
+    BF_TRY(bf_links_begin(plan, bf_ranks_of(plan->program, arguments)));
     BF_TRY(bf_refuse_capture(stream));
     BF_TRY(allocate_tables(plan));
     BF_TRY(bf_formulas_evaluate(plan, arguments));
@@ -323,7 +324,7 @@ bf_status bf_plan_create(bf_plan **plan, const bf_program *program, const bf_arg
     bf_status status = !plan                  ? BF_REFUSE("the place for the plan is NULL")
                        : program->trees.count ? create_tuned(plan, program, arguments, stream)
                                               : create(plan, program, NULL, arguments, stream);
-    status = bf_links_connect(plan, ranks_of(program, arguments), status, arguments, stream);
+    status = bf_links_connect(plan, bf_ranks_of(program, arguments), status, arguments, stream);
     return bf_blame(status, program->name, "_create");
 }
 

@@ -70,6 +70,11 @@ static inline bf_team_kind bf_plan_wanted_team(const bf_plan *plan) {
                                        : plan->program->team;
 }
 
+/* create.c */
+
+/* Those among the arguments of creation, or NULL. */
+bf_ranks *bf_ranks_of(const bf_program *program, const bf_argument *arguments);
+
 /* formula.c */
 
 /* Checks the sizes, works out plan->values, and checks the requirements and the shapes of all arrays. */

@@ -95,7 +95,8 @@ build() {
 
 # -O1 compiles quickly, and keeps emulated kernels bearable under the sanitizers.
 build_for_tests() {
-  set_up libcmocka-dev libblas-test git gfortran python3 dpkg-dev file groff-base graphviz
+  set_up libcmocka-dev libblas-test git gfortran python3 dpkg-dev file groff-base graphviz \
+    libopenmpi-dev openmpi-bin
   build build-test -DBLASFUSE_SANITIZE=ON -DBLASFUSE_WERROR=ON -DCMAKE_BUILD_TYPE=Debug \
     -DCMAKE_{C,CXX}_FLAGS_DEBUG='-O1 -g1 -fno-omit-frame-pointer'
 }

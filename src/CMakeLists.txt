@@ -13,8 +13,8 @@ add_flex_bison_dependency(scanner parser)
 
 # A folder for each stage, in the order of the pipeline.
 file(GLOB compiler_sources CONFIGURE_DEPENDS
-  support/*.c syntax/*.c graph/*.c check/*.c optimize/*.c fuse/*.c schedule/*.c lower/*.c emit/*.c
-  ptx/*.c cost/*.c explain/*.c tune/*.c)
+  support/*.c syntax/*.c graph/*.c check/*.c distribute/*.c optimize/*.c fuse/*.c schedule/*.c lower/*.c
+  emit/*.c ptx/*.c cost/*.c explain/*.c tune/*.c)
 add_library(blasfuse_compiler STATIC compiler.c ${compiler_sources} ${BISON_parser_OUTPUTS} ${FLEX_scanner_OUTPUTS})
 target_include_directories(blasfuse_compiler SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(blasfuse_compiler PUBLIC blasfuse_common blasfuse_data)

@@ -1,5 +1,6 @@
 #include "compiler.h"
 
+#include "distribute/distribute.h"
 #include "emit/emit.h"
 #include "optimize/optimize.h"
 #include "support/limits.h"
@@ -49,6 +50,8 @@ static Export *compile_variant(const Compiler *compiler, Build build, Aim aim) {
         graph_dump(compiler->dump, graph);
 
     graph->knobs = *build.knobs;
+    if (options->is_distributed && !distribute_graph(graph, compiler->error))
+        return NULL;
     optimize_graph(graph, aim);
     if (!is_sound(compiler, "graph", graph_verify(graph)))
         return NULL;
@@ -98,7 +101,7 @@ static Export *compile_build(const Compiler *compiler, Build build) {
     if (!export)
         return NULL;
     const bf_team_kind team = team_asked_for(options);
-    if (team == BF_TEAM_STREAMING || !schedule_could_reside(export->schedule))
+    if (team == BF_TEAM_STREAMING || options->is_distributed || !schedule_could_reside(export->schedule))
         return export;
     Export *resident = compile_variant(compiler, build, AIM_RESIDENT);
     if (!resident)

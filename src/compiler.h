@@ -15,6 +15,7 @@ typedef struct CompileOptions {
     const char *entry; /* the one export to compile, or NULL for all */
     const char *name;  /* for the C symbols in place of the export's, or before those of several exports */
     bool no_fuse;
+    bool is_distributed; /* then fused, and with neither knobs nor a profile */
     bool has_line_info;
     bool emits_ptx;         /* for whoever builds the compilation */
     const char *schedule;   /* one of COMPILER_SCHEDULES, or NULL to let the plan choose */

@@ -38,6 +38,7 @@ static error_words describe(cudaError_t error) {
         DESCRIBE(cudaErrorInvalidConfiguration, "the card cannot run a launch of this shape");
         DESCRIBE(cudaErrorInvalidDevice, "no such device");
         DESCRIBE(cudaErrorInvalidResourceHandle, "invalid event");
+        DESCRIBE(cudaErrorNotReady, "the work has not finished");
         DESCRIBE(cudaErrorLaunchFailure, "deadlock: threads did not all reach the same barrier or shuffle");
         DESCRIBE(cudaErrorCooperativeLaunchTooLarge, "too many blocks for a cooperative launch");
         DESCRIBE(cudaErrorNotPermitted,

@@ -1,7 +1,6 @@
 /* Has the driver compile the PTX of code that was generated as C. */
-#include "../status.h"
+#include "../plan_state.h"
 
-#include <blasfuse/plan.h>
 #include <pthread.h>
 
 /* One library serves every device, so it can use clusters only if they all have them. */
@@ -61,5 +60,6 @@ bf_status bf_plan_create_from_ptx(bf_plan **plan, const bf_program *program, bf_
         return bf_plan_create(plan, program, arguments, stream);
     if (plan)
         *plan = NULL;
+    status = bf_links_connect(plan, bf_ranks_of(program, arguments), status, arguments, stream);
     return bf_blame(status, program->name, "_create");
 }

@@ -1,5 +1,4 @@
-/* The collective parts of _create and _run. Whatever can fail on one rank is followed by a vote, or gives up.
- */
+/* The collective parts of _create and _run. A rank that fails says so in the next vote, or gives up. */
 #include "links.h"
 
 #include <stdlib.h>

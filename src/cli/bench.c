@@ -52,6 +52,16 @@ static void print_floors(const Job *job, double seconds, double rate) {
         print_floor("turn_floor_us", turn, "turn", rate);
 }
 
+/* The distributed form of the export, on a rank that is alone. */
+static bool compare_one_rank(Job of_rank, int divisor, double plain_seconds, GError **error) {
+    double seconds = 0;
+    of_rank.is_distributed = true;
+    if (!job_compile(&of_rank, false, error) || !measure(&of_rank, divisor, &seconds, NULL, error))
+        return false;
+    printf("one_rank_us = %.2f\ntimes_plain = %.3f\n", seconds * MICROSECONDS, seconds / plain_seconds);
+    return true;
+}
+
 bool command_bench(Job *job, GError **error) {
     int divisor = -1;
     if (!job_prepare(job, MISSING_RANDOM, error) || !job_can_be_timed(job, error) ||
@@ -74,6 +84,8 @@ bool command_bench(Job *job, GError **error) {
     printf("time_us = %.2f\n", seconds * MICROSECONDS);
     job_print_prediction(job, choices, "predicted");
     print_floors(job, seconds, rate);
+    if (job->options->is_distributed)
+        return compare_one_rank(*job, divisor, seconds, error);
     if (job->options->compile.no_fuse)
         return true;
 

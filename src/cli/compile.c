@@ -73,6 +73,7 @@ static bool save_outputs(const Job *job, GError **error) {
 }
 
 bool command_compile(Job *job, GError **error) {
+    job->is_distributed = job->options->is_distributed;
     const Options *options = job->options;
     if (!job_compile(job, options->compile.no_fuse, error))
         return false;

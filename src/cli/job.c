@@ -26,7 +26,7 @@ static Source *read_script(const Job *job, const SearchPath *search, GError **er
     const char *path = script_find(job->arena, name, search);
     const char *with_suffix = arena_printf(job->arena, "%s.blas", name);
     const char *own_file = g_file_test(with_suffix, G_FILE_TEST_IS_REGULAR) ? with_suffix : NULL;
-    if (own_file && !g_str_equal(path, name))
+    if (own_file && !g_str_equal(path, name) && world_rank(job->world) == 0)
         fprintf(stderr, "blasfuse: %s is the library's; write %s for the file here\n", name, own_file);
     g_autoptr(GError) failure = NULL;
     Source *source = source_read(job->arena, path, &failure);
@@ -38,6 +38,7 @@ static Source *read_script(const Job *job, const SearchPath *search, GError **er
 
 CompileOptions job_compile_options(const Job *job, Arena *arena) {
     CompileOptions options = job->options->compile;
+    options.is_distributed = job->is_distributed;
     options.search.library_folder = arena_printf(arena, "%s/share/blasfuse/blas_lib", job->prefix);
     return options;
 }
@@ -84,21 +85,30 @@ bool job_open_device(Job *job, GError **error) {
     const Place place = job->options->place;
     g_autoptr(GError) no_gpu = NULL;
     if (place != PLACE_EMULATOR)
-        job->device = device_open(job->arena, job->prefix, DEVICE_GPU, place == PLACE_GPU ? error : &no_gpu);
+        job->device = device_open_in_world(job->arena, job->prefix, DEVICE_GPU, job->world,
+                                           place == PLACE_GPU ? error : &no_gpu);
     if (place == PLACE_EMULATOR || no_gpu)
-        job->device = device_open(job->arena, job->prefix, DEVICE_EMULATOR, error);
+        job->device = device_open_in_world(job->arena, job->prefix, DEVICE_EMULATOR, job->world, error);
     if (!job->device)
         return false;
-    fprintf(stderr, "blasfuse: running on %s%s\n", device_name(job->device),
-            no_gpu ? ", as no GPU can be used (--on gpu says why)" : "");
+    const int ranks = world_count(job->world);
+    if (world_rank(job->world) == 0)
+        fprintf(stderr, "blasfuse: running %son %s%s\n",
+                ranks > 1 ? arena_printf(job->arena, "%d ranks ", ranks) : "", device_name(job->device),
+                no_gpu ? ", as no GPU can be used (--on gpu says why)" : "");
     if (!job->options->no_cache)
         device_use_cache(job->device, arena_printf(job->arena, "%s/blasfuse", g_get_user_cache_dir()));
-    return true;
+    return device_join_world(job->arena, job->device, error);
 }
 
 DeviceLibrary *job_load(const Job *job, Arena *arena, GError **error) {
     SHOW_PROGRESS("building for %s", device_name(job->device));
-    return device_load(arena, job->device, job->compilation, error);
+    /* The others then find rank 0's build in the cache. */
+    const bool leads = world_rank(job->world) == 0;
+    if (!leads && !world_meet(job->world, error))
+        return NULL;
+    DeviceLibrary *library = device_load(arena, job->device, job->compilation, error);
+    return library && (!leads || world_meet(job->world, error)) ? library : NULL;
 }
 
 DevicePlan *job_plan(const Job *job, Arena *arena, DeviceLibrary *library, GError **error) {

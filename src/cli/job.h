@@ -10,7 +10,9 @@ typedef struct Job {
     Arena *arena;
     const Options *options;
     const char *executable;
-    const char *prefix; /* of the install */
+    const char *prefix;  /* of the install */
+    bool is_distributed; /* what job_compile is to make */
+    World *world;        /* NULL unless mpirun may have started others */
 
     Source *source;                 /* from job_compile on */
     const Compilation *compilation; /* likewise */

@@ -26,13 +26,13 @@ static const Command COMMANDS[] = {
       "  blasfuse explain pcg.blas\n"
       "  blasfuse explain pcg.blas A=lap3d:20"}},
     {command_run,
-     {"run", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_VARIANT | OPTIONS_RESULTS,
+     {"run", OPTIONS_WORLD | OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_VARIANT | OPTIONS_RESULTS,
       "Run an export, and print its scalar outputs.",
       "  blasfuse run pcg.blas A=my.mtx b=ones --save x=x.mtx\n"
       "  blasfuse run gmres A=convdiff3d:6 b=ones nh=1000 --plot hist=history.svg\n"
       "  blasfuse run pcg.blas 'A=[[4,1],[1,3]]' 'b=[1,2]' --print x --expect iters=2"}},
     {command_check,
-     {"check", OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_VARIANT,
+     {"check", OPTIONS_WORLD | OPTIONS_ARGUMENTS | OPTIONS_DEVICE | OPTIONS_VARIANT,
       "Compare the generated code with the reference interpreter, on random inputs where none are given.",
       "  blasfuse check pcg.blas A=lap2d:30\n"
       "  blasfuse check sequences.blas --entry gemver m=200 n=300 --type f32 --on emulator"}},
@@ -65,12 +65,20 @@ static bool find_install(Job *job, GError **error) {
     return job->executable != NULL;
 }
 
-static void run_command(const Command *command, char **words, GError **error) {
+static bool join_world(const Command *command, Job *job, World **world, GError **error) {
+    if (!job->options->is_distributed || !(command->usage.takes & OPTIONS_WORLD))
+        return true;
+    job->is_distributed = true;
+    job->world = *world = world_open(job->prefix, job->options->transport, error);
+    return job->world != NULL;
+}
+
+static void run_command(const Command *command, char **words, World **world, GError **error) {
     g_autoptr(Arena) arena = arena_create();
     Job job = {.arena = arena, .options = options_parse(arena, &command->usage, words, error)};
     if (job.options && job.options->help)
         fputs(job.options->help, stdout);
-    else if (job.options && find_install(&job, error))
+    else if (job.options && find_install(&job, error) && join_world(command, &job, world, error))
         command->run(&job, error);
 }
 
@@ -95,10 +103,11 @@ int main(int count, char **words) {
         return EXIT_USAGE;
     }
     g_autoptr(GError) error = NULL;
+    World *world = NULL;
     const bool asks_for_help = g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, words[1]);
     const Command *command = find_command(words[asks_for_help && count > 2 ? 2 : 1]);
     if (command)
-        run_command(command, asks_for_help ? (char *[]){"--help", NULL} : words + 2, &error);
+        run_command(command, asks_for_help ? (char *[]){"--help", NULL} : words + 2, &world, &error);
     else if (asks_for_help)
         print_help(help_overview, stdout);
     else if (g_str_equal(words[1], "--man"))
@@ -111,5 +120,8 @@ int main(int count, char **words) {
     errno = EIO; /* for a write that failed earlier, and left nothing to flush */
     if ((fflush(stdout) != 0 || ferror(stdout)) && !error)
         g_set_error(&error, G_FILE_ERROR, G_FILE_ERROR_IO, "cannot write the output: %s", g_strerror(errno));
-    return error ? report(error, command) : EXIT_SUCCESS;
+    /* Rank 0 speaks for all, and before MPI ends: after that, mpirun stops them all if one has failed. */
+    const int status = !error ? EXIT_SUCCESS : world_rank(world) == 0 ? report(error, command) : EXIT_FAILURE;
+    world_close(world, error);
+    return status;
 }

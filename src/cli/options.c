@@ -30,9 +30,9 @@ const char *options_tuning_help(Arena *arena) {
 typedef struct Typed {
     char *type, *entry, *name, *most_turns, *output_folder, *dump_stage, *place, *per, *schedule, *layout,
         *emit;
-    char *profile, *output_file, *budget, **knobs;
+    char *transport, *ranks, *profile, *output_file, *budget, **knobs;
     char **defines, **bindings, **include_folders, **prints, **saves, **plots, **expectations, **operands;
-    gboolean no_fuse, line_info, no_cache, depfile, dot, json, exhaustive, help;
+    gboolean distributed, no_fuse, line_info, no_cache, depfile, dot, json, exhaustive, help;
 } Typed;
 
 /* GOption calls plain bytes a file name; as a string, they would have to fit the locale. */
@@ -88,6 +88,11 @@ static GPtrArray *list_entries(Arena *arena, OptionSet takes, Typed *typed) {
         {0, ONCE("name", 0, name, "NAME", "Rename the C symbols")},
         {OPTIONS_VARIANT, FLAG("no-fuse", 0, no_fuse, "Give each call a kernel of its own")},
         {0, ONCE("emit", 0, emit, "cuda|ptx", "Print the kernels as CUDA, the default, or as PTX")},
+        {OPTIONS_VARIANT, FLAG("distributed", 0, distributed, "Split the rows across ranks")},
+        {OPTIONS_WORLD, ONCE("transport", 0, transport, "mpi|nccl",
+                             "What carries a distributed run's messages; by default mpi")},
+        {OPTIONS_FORMATS, ONCE("ranks", 0, ranks, "COUNT",
+                               "Add the messages among so many ranks, and a model of the scaling")},
         {0, FLAG("line-info", 0, line_info, "Give kernels the script's line numbers, for a profiler")},
         {OPTIONS_VARIANT, ONCE("schedule", 0, schedule, "TEAM",
                                "For tests: streaming, resident, block, cluster or grid, wherever it fits")},
@@ -112,10 +117,10 @@ static void free_words(void *words) {
 }
 
 static void adopt_typed(Arena *arena, const Typed *typed) {
-    char *const texts[] = {typed->emit,        typed->type,          typed->entry,      typed->name,
-                           typed->most_turns,  typed->output_folder, typed->dump_stage, typed->place,
-                           typed->per,         typed->schedule,      typed->layout,     typed->profile,
-                           typed->output_file, typed->budget};
+    char *const texts[] = {typed->transport,  typed->ranks,   typed->emit,        typed->type,
+                           typed->entry,      typed->name,    typed->most_turns,  typed->output_folder,
+                           typed->dump_stage, typed->place,   typed->per,         typed->schedule,
+                           typed->layout,     typed->profile, typed->output_file, typed->budget};
     char **const lists[] = {typed->defines,      typed->bindings, typed->include_folders,
                             typed->prints,       typed->saves,    typed->plots,
                             typed->expectations, typed->operands, typed->knobs};
@@ -271,6 +276,36 @@ static bool read_compile_options(Arena *arena, const Typed *typed, CompileOption
            read_settings(arena, "--bind ", "WHAT", typed->bindings, &options->check.bindings, error);
 }
 
+static bool read_rank_options(OptionSet takes, const Typed *typed, Options *options, GError **error) {
+    enum { MOST_RANKS = 1 << 20 };
+    static const char *const transports[] = {"mpi", "nccl", NULL};
+    int transport = 0;
+    long double ranks = 0;
+    if (typed->ranks &&
+        (!number_parse(typed->ranks, BF_INT, &ranks, NULL) || ranks < 1 || ranks > MOST_RANKS))
+        return REFUSE(error, "--ranks takes a whole number from 1 to %d, not '%s'", MOST_RANKS, typed->ranks);
+    if (!read_choice("--transport", typed->transport, transports, &transport, error))
+        return false;
+    options->is_distributed = typed->distributed;
+    options->transport = transports[transport];
+    options->ranks = (int)ranks;
+    if (!typed->distributed && !typed->ranks)
+        return !typed->transport || REFUSE(error, "--transport needs --distributed");
+    if ((takes & OPTIONS_FORMATS) && !typed->ranks)
+        return REFUSE(error, "say how many ranks to explain, as in --ranks 8");
+    const char *rival = typed->no_fuse                                  ? "--no-fuse"
+                        : typed->profile                                ? "--profile"
+                        : typed->knobs                                  ? "--knob"
+                        : typed->schedule                               ? "--schedule"
+                        : typed->dot                                    ? "--dot"
+                        : options->place == PLACE_REFERENCE             ? "--on reference"
+                        : transport && options->place == PLACE_EMULATOR ? "--transport nccl on the emulator"
+                                                                        : NULL;
+    options->place = transport ? PLACE_GPU : options->place;
+    return !rival ||
+           REFUSE(error, "%s does not go with %s", typed->ranks ? "--ranks" : "--distributed", rival);
+}
+
 static bool read_options(Arena *arena, OptionSet takes, const Typed *typed, Options *options,
                          GError **error) {
     if (!typed->operands)
@@ -308,6 +343,7 @@ static bool read_options(Arena *arena, OptionSet takes, const Typed *typed, Opti
     for (char **name = typed->prints; name && *name; name++)
         g_ptr_array_add(options->prints, *name);
     return read_compile_options(arena, typed, &options->compile, error) &&
+           read_rank_options(takes, typed, options, error) &&
            (takes & OPTIONS_SEARCH
                 ? read_search_options(arena, typed, options, error)
                 : !(takes & OPTIONS_ARGUMENTS) || read_settings(arena, "", "VALUE", typed->operands + 1,

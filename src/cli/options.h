@@ -18,6 +18,8 @@ typedef enum OptionSet {
     OPTIONS_FORMATS = 1 << 5, /* --dot, --json */
     OPTIONS_VARIANT = 1 << 6, /* --profile, --knob, and the other ways to choose what `tune` searches for */
     OPTIONS_SEARCH = 1 << 7,  /* -o FILE, --budget, --exhaustive; and a NAME may have several values */
+    OPTIONS_WORLD =
+        1 << 8, /* --transport, and under --distributed it is one of the ranks that mpirun starts */
 } OptionSet;
 
 typedef struct Usage {
@@ -49,6 +51,9 @@ typedef struct Options {
     double budget;            /* in seconds */
     bool is_exhaustive;
     GPtrArray *inputs; /* for `tune`: a list of Setting for each */
+    bool is_distributed;
+    const char *transport;
+    int ranks; /* to explain, or 0 */
 } Options;
 
 extern const char OPTIONS_VALUES_HELP[];

@@ -1,6 +1,5 @@
 /* What crosses ranks in a turn of an export's main loop, or else in a run, and how long that might take. The
-   counts follow from an even split of the rows. The times are a model, with a network that is only assumed.
- */
+   counts follow from an even split of the rows. The times are a model, on a network that is assumed. */
 #ifndef BLASFUSE_COST_SCALING_H
 #define BLASFUSE_COST_SCALING_H
 

@@ -11,6 +11,19 @@ function(blasfuse_add_backend name runtime)
   install(TARGETS ${target} LIBRARY DESTINATION lib/blasfuse)
 endfunction()
 
+# lib/blasfuse/NAME.so, for each transport that is built.
+foreach(name mpi nccl)
+  if(TARGET blasfuse_${name} AND PROJECT_IS_TOP_LEVEL)
+    add_library(blasfuse_${name}_launcher MODULE launcher.c)
+    set_target_properties(blasfuse_${name}_launcher PROPERTIES
+      PREFIX "" OUTPUT_NAME ${name} INSTALL_RPATH_USE_LINK_PATH ON)
+    target_compile_definitions(blasfuse_${name}_launcher PRIVATE BLASFUSE_TRANSPORT=bf_transport_${name})
+    target_link_libraries(blasfuse_${name}_launcher PRIVATE blasfuse_${name})
+    install(TARGETS blasfuse_${name}_launcher LIBRARY DESTINATION lib/blasfuse)
+    list(APPEND launchers blasfuse_${name}_launcher)
+  endif()
+endforeach()
+
 blasfuse_add_backend(emulator blasfuse_emulator)
 blasfuse_add_backend(gpu blasfuse_runtime gpu_library.c gpu_probes.cu)
 # Not CUDA::nvrtc, which would also link the driver.
@@ -23,7 +36,7 @@ set_target_properties(blasfuse_gpu_backend PROPERTIES
 
 file(GLOB interpreter_sources CONFIGURE_DEPENDS ../interpreter/*.c)
 add_library(blasfuse_device STATIC
-  device.c helpers.c host_compiler.c load.c plan.c stand_in.c transfer.c ${interpreter_sources})
+  device.c helpers.c host_compiler.c load.c plan.c stand_in.c transfer.c world.c ${interpreter_sources})
 list(JOIN BLASFUSE_SANITIZER_FLAGS " " sanitizer_flags)
 # Threads past the last row load it and drop it, perhaps before it is written, so a bool may hold any byte.
 target_compile_definitions(blasfuse_device PRIVATE
@@ -31,5 +44,5 @@ target_compile_definitions(blasfuse_device PRIVATE
 target_link_libraries(blasfuse_device PUBLIC blasfuse_reference ${CMAKE_DL_LIBS})
 # Another project's build only compiles scripts, which needs no back end.
 if(PROJECT_IS_TOP_LEVEL)
-  add_dependencies(blasfuse_device blasfuse_emulator_backend blasfuse_gpu_backend)
+  add_dependencies(blasfuse_device blasfuse_emulator_backend blasfuse_gpu_backend ${launchers})
 endif()

@@ -5,10 +5,13 @@
 
 #include <stdio.h>
 
-static bf_status start(char name[BACKEND_NAME_BYTES], int *multiprocessors) {
+static bf_status start(int seat, char name[BACKEND_NAME_BYTES], int *multiprocessors) {
     struct cudaDeviceProp properties;
-    BF_TRY(bf_cuda(cudaSetDevice(0), "use a GPU"));
-    BF_TRY(bf_cuda(cudaGetDeviceProperties(&properties, 0), "query the GPU"));
+    int count = 0;
+    BF_TRY(bf_cuda(cudaGetDeviceCount(&count), "use a GPU"));
+    const int device = count > 0 ? seat % count : 0;
+    BF_TRY(bf_cuda(cudaSetDevice(device), "use a GPU"));
+    BF_TRY(bf_cuda(cudaGetDeviceProperties(&properties, device), "query the GPU"));
     snprintf(name, BACKEND_NAME_BYTES, "%s", properties.name);
     *multiprocessors = properties.multiProcessorCount;
     return BF_OK;
@@ -89,6 +92,9 @@ const Backend blasfuse_backend = {
     .release = release,
     .copy = copy,
     .sparse_create = bf_sparse_create_csr,
+    .sparse_create_distributed = bf_sparse_create_distributed,
+    .ranks_create = bf_ranks_create,
+    .ranks_destroy = bf_ranks_destroy,
     .sparse_destroy = bf_sparse_destroy,
     .plan_create = bf_plan_create,
     .plan_describe = bf_plan_describe,

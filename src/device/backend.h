@@ -5,6 +5,7 @@
 #define BLASFUSE_DEVICE_BACKEND_H
 
 #include <blasfuse/program.h>
+#include <blasfuse/transport.h>
 #include <stddef.h>
 
 struct bf_plan;
@@ -29,13 +30,18 @@ typedef struct PlanFacts {
 
 typedef struct Backend {
     const char *(*last_error)(void);
-    bf_status (*start)(char name[BACKEND_NAME_BYTES], int *multiprocessors);
+    /* `seat` picks among the GPUs, round and round. */
+    bf_status (*start)(int seat, char name[BACKEND_NAME_BYTES], int *multiprocessors);
 
     bf_status (*allocate)(void **memory, size_t bytes);
     void (*release)(void *memory);
     bf_status (*copy)(void *to, const void *from, size_t bytes);
 
     bf_status (*sparse_create)(bf_sparse **matrix, const bf_csr *csr, struct CUstream_st *stream);
+    bf_status (*sparse_create_distributed)(bf_sparse **matrix, bf_ranks *ranks, const bf_csr *own_rows,
+                                           int64_t own_cols, struct CUstream_st *stream);
+    bf_status (*ranks_create)(bf_ranks **ranks, bf_transport *transport);
+    void (*ranks_destroy)(bf_ranks *ranks);
     void (*sparse_destroy)(bf_sparse *matrix);
     bf_status (*plan_create)(struct bf_plan **plan, const bf_program *program, const bf_argument *arguments,
                              struct CUstream_st *stream);

@@ -35,16 +35,35 @@ const Backend *backend_open(const char *path, GError **error) {
 }
 
 Device *device_open(Arena *arena, const char *prefix, DeviceKind kind, GError **error) {
+    return device_open_in_world(arena, prefix, kind, NULL, error);
+}
+
+Device *device_open_in_world(Arena *arena, const char *prefix, DeviceKind kind, const World *world,
+                             GError **error) {
     const char *path = backend_path(arena, prefix, kind);
     const Backend *backend = backend_open(path, error);
     if (!backend)
         return NULL;
     Device *device =
         ARENA_NEW(arena, Device, .kind = kind, .prefix = arena_printf(arena, "%s", prefix),
-                  .backend_path = path, .backend = backend,
+                  .backend_path = path, .backend = backend, .world = world,
                   .arena_of_helpers = arena_adopt(arena, arena_create(), (GDestroyNotify)arena_destroy));
-    return device_succeeded(device, backend->start(device->name, &device->multiprocessors), error) ? device
-                                                                                                   : NULL;
+    return device_succeeded(
+               device, backend->start(world ? world->seat : 0, device->name, &device->multiprocessors), error)
+               ? device
+               : NULL;
+}
+
+bool device_join_world(Arena *arena, Device *device, GError **error) {
+    if (!device->world)
+        return true;
+    if (!world_meet(device->world, error) ||
+        !device_succeeded(
+            device, device->backend->ranks_create(&device->ranks, device->world->launcher->open_for_device()),
+            error))
+        return false;
+    arena_adopt(arena, device->ranks, (GDestroyNotify)device->backend->ranks_destroy);
+    return true;
 }
 
 void device_use_cache(Device *device, const char *folder) {

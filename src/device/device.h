@@ -7,6 +7,7 @@
 
 #include "compiler.h"
 #include "device/backend.h"
+#include "device/world.h"
 #include "reference/argument.h"
 
 typedef enum DeviceKind { DEVICE_GPU, DEVICE_EMULATOR } DeviceKind;
@@ -17,6 +18,13 @@ typedef struct DevicePlan DevicePlan;
 
 /* `prefix` is an install or a build tree: the folder that holds lib/ and include/. */
 Device *device_open(Arena *arena, const char *prefix, DeviceKind kind, GError **error);
+
+/* For one rank of a distributed run. With it, device_plan and device_run are collective. */
+Device *device_open_in_world(Arena *arena, const char *prefix, DeviceKind kind, const World *world,
+                             GError **error);
+
+/* Collective, and before any plan. */
+bool device_join_world(Arena *arena, Device *device, GError **error);
 
 /* From now on, device_load keeps what it builds in `folder`, and looks there first. */
 void device_use_cache(Device *device, const char *folder);

@@ -23,8 +23,12 @@ static bf_status compiling(nvrtcResult result) {
 bf_status gpu_architecture(int *architecture) {
     int major = 0;
     int minor = 0;
-    BF_TRY(bf_cuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0), "query the GPU"));
-    BF_TRY(bf_cuda(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, 0), "query the GPU"));
+    int device = 0;
+    BF_TRY(bf_cuda(cudaGetDevice(&device), "query the GPU"));
+    BF_TRY(
+        bf_cuda(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device), "query the GPU"));
+    BF_TRY(
+        bf_cuda(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device), "query the GPU"));
     *architecture = 10 * major + minor;
     return BF_OK;
 }

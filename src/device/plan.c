@@ -1,12 +1,15 @@
 /* Calls the runtime as a C program would. */
 #include "device/stand_in.h"
 #include "device/transfer.h"
+#include "distribute/distribute.h"
+#include "schedule/schedule.h"
 
 #include <string.h>
 
 struct DevicePlan {
     const Device *device;
-    const Graph *graph;
+    const Graph *script;
+    const Graph *graph;         /* the same, unless the export is distributed: then a rank's */
     const int64_t *port_values; /* those given at create */
     const bf_program *program;
     unsigned sparse_flags;
@@ -37,8 +40,10 @@ static bool call_succeeded(const DevicePlan *plan, bf_status status, GError **er
     return false;
 }
 
-static bf_sparse *create_sparse(Arena *arena, const Device *device, const SparseArray *matrix, bf_type type,
-                                unsigned flags, GError **error) {
+static bf_sparse *create_sparse(Arena *arena, const DevicePlan *plan, const SparseArray *matrix,
+                                const Port *port, unsigned flags, GError **error) {
+    const Device *device = plan->device;
+    const bf_type type = port->type;
     const int64_t count = matrix->row_start[matrix->rows];
     g_autoptr(DenseArray) values = dense_new(type, count, 1, error);
     if (!values)
@@ -57,7 +62,14 @@ static bf_sparse *create_sparse(Arena *arena, const Device *device, const Sparse
         .flags = flags,
     };
     bf_sparse *created = NULL;
-    if (!device_succeeded(device, device->backend->sparse_create(&created, &csr, NULL), error))
+    if (!world_meet(device->world, error))
+        return NULL;
+    const bf_status status =
+        plan->graph->ranks ? device->backend->sparse_create_distributed(
+                                 &created, device->ranks, &csr,
+                                 size_evaluate(plan->graph, port->shape.extent[1], plan->port_values), NULL)
+                           : device->backend->sparse_create(&created, &csr, NULL);
+    if (!device_succeeded(device, status, error))
         return NULL;
     return arena_adopt(arena, created, (GDestroyNotify)device->backend->sparse_destroy);
 }
@@ -74,9 +86,13 @@ static bool bind_port(Arena *arena, Binding *binding, Entry entry, guint at, con
     const Device *device = binding->plan->device;
     const Port *port = binding->plan->graph->ports->pdata[at];
     bf_argument *bound = &binding->arguments[at];
+    if (port->kind == BF_PARAMETER_RANKS) {
+        bound->pointer = device->ranks;
+        return true;
+    }
     if (port->kind == BF_PARAMETER_SPARSE) {
         bound->pointer =
-            create_sparse(arena, device, argument->sparse, port->type, flags_for(binding->plan, at), error);
+            create_sparse(arena, binding->plan, argument->sparse, port, flags_for(binding->plan, at), error);
     } else if (port->kind == BF_PARAMETER_EXTERN) {
         bound->pointer = stand_in_operator(arena, device, argument->sparse, port, error);
     } else if (port->shape.rank == 0 && !port->written && type_is_complex(port->type)) {
@@ -100,9 +116,19 @@ static bool bind_port(Arena *arena, Binding *binding, Entry entry, guint at, con
     return bound->pointer != NULL;
 }
 
+static const Argument *own_arguments(Arena *arena, const DevicePlan *plan, const Argument *arguments,
+                                     GError **error) {
+    return plan->graph->ranks
+               ? world_share_out(arena, plan->device->world, plan->script, plan->graph, arguments, error)
+               : arguments;
+}
+
 static Binding *bind_ports(Arena *arena, const DevicePlan *plan, Entry entry, const Argument *arguments,
                            GError **error) {
     const guint count = plan->graph->ports->len;
+    arguments = own_arguments(arena, plan, arguments, error);
+    if (!arguments)
+        return NULL;
     Binding *binding =
         ARENA_NEW(arena, Binding, plan, ARENA_ARRAY(arena, bf_argument, count),
                   ARENA_ARRAY(arena, DeviceArray *, count), ARENA_ARRAY(arena, DenseArray *, count),
@@ -111,7 +137,7 @@ static Binding *bind_ports(Arena *arena, const DevicePlan *plan, Entry entry, co
         if (port->at_create == (entry == ENTRY_CREATE) &&
             !bind_port(arena, binding, entry, port_at, &arguments[port_at], error))
             return NULL;
-    return binding;
+    return world_meet(plan->device->world, error) ? binding : NULL;
 }
 
 static const bf_argument *call_arguments(const Binding *binding) {
@@ -139,10 +165,13 @@ static DevicePlan *create_plan(Arena *arena, DevicePlan *plan, GError **error) {
 DevicePlan *device_plan(Arena *arena, DeviceLibrary *library, const Export *export, const Argument *arguments,
                         Forcing forcing, GError **error) {
     const bf_program *program = device_find_program(arena, library, export, error);
-    DevicePlan *plan =
-        ARENA_NEW(arena, DevicePlan, .device = library->device, .graph = export->script,
-                  .port_values = argument_port_values(arena, export->script, arguments),
-                  .program = with_team(arena, program, forcing.team), .sparse_flags = forcing.layout);
+    const World *world = library->device->world;
+    const Graph *graph = export->schedule->graph->ranks ? export->schedule->graph : export->script;
+    const int64_t *values = argument_port_values(arena, export->script, arguments);
+    DevicePlan *plan = ARENA_NEW(
+        arena, DevicePlan, .device = library->device, .script = export->script, .graph = graph,
+        .port_values = rank_port_values(arena, graph, values, world_rank(world), world_count(world)),
+        .program = with_team(arena, program, forcing.team), .sparse_flags = forcing.layout);
     const Binding *binding = plan->program ? bind_ports(arena, plan, ENTRY_CREATE, arguments, error) : NULL;
     if (!binding)
         return NULL;
@@ -209,7 +238,10 @@ DenseArray **device_run(Arena *arena, DevicePlan *plan, const Argument *argument
         !call_succeeded(plan, plan->device->backend->plan_run(plan->plan, call_arguments(binding), NULL),
                         error))
         return NULL;
-    return fetch_results(arena, binding, error);
+    DenseArray **own = fetch_results(arena, binding, error);
+    return own && plan->graph->ranks
+               ? world_gather(arena, plan->device->world, plan->script, plan->graph, arguments, own, error)
+               : own;
 }
 
 struct DeviceCall {

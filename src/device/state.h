@@ -15,7 +15,9 @@ struct Device {
     char name[BACKEND_NAME_BYTES];
     Cache cache;
     int multiprocessors;
-    GMutex lock; /* for what follows */
+    const World *world;
+    bf_ranks *ranks; /* once it has joined that */
+    GMutex lock;     /* for what follows */
     Arena *arena_of_helpers;
     PtxHelpers *helpers; /* once they are wanted */
 };

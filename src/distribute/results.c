@@ -3,8 +3,7 @@
 
 #include "graph/build.h"
 
-/* Work on whole arrays is repeated by every rank, but its rounding depends on the shape of the rank's team.
- */
+/* Every rank repeats the work on whole arrays, but its rounding depends on the shape of the rank's team. */
 static Merge merge_of(const Node *node) {
     switch (node->kind) {
     case NODE_REDUCE:

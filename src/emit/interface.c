@@ -18,9 +18,10 @@ typedef struct Interface {
 
 static const char *enum_type_name(Arena *arena, const char *symbol, const Enumeration *enumeration) {
     static const char *const taken[] = {
-        "plan",    "create",   "run",      "enqueue", "wait",    "destroy", "program", "arguments",
-        "frame",   "formulas", "call",     "layouts", "buffers", "checks",  "near",    "requirements",
-        "kernels", "kernel",   "creation", "prepare", "steps",   "externs", NULL};
+        "plan",      "create",       "run",       "enqueue", "wait",     "destroy", "program",
+        "arguments", "frame",        "formulas",  "call",    "layouts",  "buffers", "checks",
+        "near",      "requirements", "kernels",   "kernel",  "creation", "prepare", "steps",
+        "externs",   "halos",        "exchanges", "common",  NULL};
     return arena_printf(arena, "%s_%s%s", symbol, enumeration->name,
                         g_strv_contains(taken, enumeration->name) ? "_enum" : "");
 }
@@ -28,6 +29,8 @@ static const char *enum_type_name(Arena *arena, const char *symbol, const Enumer
 static const char *c_type(const Interface *interface, const Port *port) {
     static const char *const names[] = {[BF_F64] = "double", [BF_F32] = "float",  [BF_INT] = "int64_t",
                                         [BF_BOOL] = "bool",  [BF_C64] = "bf_c64", [BF_C32] = "bf_c32"};
+    if (port->kind == BF_PARAMETER_RANKS)
+        return "bf_ranks";
     if (port_is_operator(port))
         return port->kind == BF_PARAMETER_SPARSE ? "bf_sparse" : "bf_operator";
     return port->enumeration ? enum_type_name(interface->arena, interface->symbol, port->enumeration)
@@ -36,8 +39,9 @@ static const char *c_type(const Interface *interface, const Port *port) {
 
 static void add_port(Interface *interface, Names *names, const Port *port, const char *name) {
     Arena *arena = interface->arena;
-    const bool is_pointer = port->written || port->shape.rank > 0;
-    const bool is_const = is_pointer && !port->written && port->kind != BF_PARAMETER_SPARSE;
+    const bool is_pointer = port->written || port->shape.rank > 0 || port->kind == BF_PARAMETER_RANKS;
+    const bool is_const =
+        is_pointer && !port->written && port->kind != BF_PARAMETER_SPARSE && port->kind != BF_PARAMETER_RANKS;
     GPtrArray *parameters = interface->parameters[port->at_create];
     g_ptr_array_add(parameters, arena_printf(arena, "%s%s %s%s", is_const ? "const " : "",
                                              c_type(interface, port), is_pointer ? "*" : "", name));
@@ -187,6 +191,13 @@ void interface_print_declarations(GString *out, Graph *graph, const char *symbol
     FOR_EACH (Port, port, graph->ports)
         if (port->shape.rank > 0)
             print_array(out, graph, port);
+    FOR_EACH (Port, port, graph->ports)
+        if (port->total)
+            g_string_append_printf(out, "//   %s: this rank's part of %s\n", port->name,
+                                   scalar_text(graph->arena, port->total));
+    if (graph->ranks)
+        g_string_append(
+            out, "// All ranks call _create and _run together. _enqueue is for a rank that is alone.\n");
     g_string_append_printf(out, "typedef struct %s_plan %s_plan;\n", symbol, symbol);
     for (Entry entry = 0; entry < ENTRY_COUNT; entry++) {
         g_string_append_printf(out, "\n// %s\n", comments[entry]);

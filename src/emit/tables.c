@@ -27,8 +27,8 @@ static void print_formula(GString *out, const void *row) {
 }
 
 static void print_parameter(GString *out, const void *row) {
-    static const char *const kinds[] = {"SIZE",   "SCALAR", "VECTOR", "STRIDED",
-                                        "PACKED", "MATRIX", "SPARSE", "EXTERN"};
+    static const char *const kinds[] = {"SIZE",   "SCALAR", "VECTOR", "STRIDED", "PACKED",
+                                        "MATRIX", "SPARSE", "EXTERN", "RANKS",   "SHARE"};
     const bf_parameter *parameter = row;
     g_string_append_printf(out, "\"%s\", BF_PARAMETER_%s, %s, %s, %s, %d, %d, %d", parameter->name,
                            kinds[parameter->kind], type_constant(parameter->type), truth(parameter->read),
@@ -120,7 +120,7 @@ static void print_sweep(GString *out, const void *row) {
 }
 
 static void print_step(GString *out, const void *row) {
-    static const char *const kinds[] = {"LAUNCH", "LOOP", "IF", "EXTERN"};
+    static const char *const kinds[] = {"LAUNCH", "LOOP", "IF", "EXTERN", "START", "FINISH"};
     const bf_step *step = row;
     g_string_append_printf(out, "BF_STEP_%s, %d, %d, %d", kinds[step->kind], step->operand, step->length,
                            step->span);
@@ -131,6 +131,23 @@ static void print_extern(GString *out, const void *row) {
     g_string_append_printf(out, "%d, %s, %d, %d, ", call->parameter, truth(call->adjoint), call->x_offset,
                            call->y_offset);
     print_string(out, call->place);
+}
+
+static void print_halo(GString *out, const void *row) {
+    const bf_halo_use *use = row;
+    g_string_append_printf(out, "%d, %d, %s, %s, %s, %s, %d", use->parameter, use->reach,
+                           truth(use->transposed), truth(use->is_cyclic), truth(use->runs_ahead),
+                           type_constant(use->type), use->offset);
+}
+
+static void print_exchange(GString *out, const void *row) {
+    const bf_exchange *exchange = row;
+    g_string_append_printf(out, "%d, %d, %d, %s", exchange->record_bytes, exchange->first_halo,
+                           exchange->halo_count, truth(exchange->overlaps));
+}
+
+static void print_common(GString *out, const void *row) {
+    g_string_append_printf(out, "%d", ((const bf_common *)row)->parameter);
 }
 
 static void print_tree(GString *out, const void *row) {
@@ -194,6 +211,9 @@ void tables_print(GString *out, const Export *build, bool is_c) {
         TABLE(turn_arrays, bf_turn_array, print_turn_array),
         TABLE(patterns, bf_pattern_use, print_pattern),
         TABLE(sweeps, bf_sweep_use, print_sweep),
+        TABLE(halos, bf_halo_use, print_halo),
+        TABLE(exchanges, bf_exchange, print_exchange),
+        TABLE(common, bf_common, print_common),
         TABLE(trees, bf_tree, print_tree),
         TABLE(decisions, bf_decision, print_decision),
     };

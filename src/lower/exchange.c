@@ -1,5 +1,5 @@
-/* The stops of a distributed kernel, with what it sends before each and merges after it. A rank that is alone
-   passes them all. See device/peers.cuh. */
+/* The stops of a distributed kernel, with what it sends before each and merges after it. A rank that is
+   alone passes them all. See device/peers.cuh. */
 #include "lower/lowering.h"
 
 #include <blasfuse/peers.h>
@@ -64,8 +64,7 @@ static void lower_parts(Lowering *lowering, GPtrArray *block, const Task *task) 
     ir_assign(arena, turn, lowering->part, ir_int32(arena, BF_OUTER_ROWS));
 }
 
-/* A stencil's pass is short, and far shorter where it need not look for ghosts. So it is written out twice.
- */
+/* A stencil's pass is short, and far shorter where it need not look for ghosts. So it is written twice. */
 static void lower_parts_apart(Lowering *lowering, GPtrArray *block, const Task *task) {
     Arena *arena = lowering->arena;
     lowering->has_no_ghosts = true;

@@ -95,8 +95,7 @@ void connect_kernels(Lowering *lowering);
 /* resume.c */
 void lower_extern(Lowering *lowering, GPtrArray *block, const Task *task);
 
-/* The kernel's whole body, which stops at each extern product or exchange and goes on from there in its next
- * launch. */
+/* The kernel's whole body, which returns at each of its stops, and goes on from there in its next launch. */
 GPtrArray *make_resumable(Lowering *lowering, const GPtrArray *prologue, const GPtrArray *body);
 
 /* control.c */

@@ -1,6 +1,4 @@
-/* Indices along an axis that is split. Kernels count rows from the rank's first in 32 bits, whatever the
- * total.
- */
+/* Indices along an axis that is split. Kernels count rows from the rank's first, so 32 bits always do. */
 #include "lower/lowering.h"
 
 static const IrType narrow = {.kind = IR_UINT32};

@@ -26,7 +26,7 @@ static GPtrArray *add_scope(Arena *arena, GPtrArray *block) {
     return ir_add(arena, block, (IrStmt){.kind = IR_SCOPE})->body;
 }
 
-static void add_row_loop(Body *body, const Shape *shape) {
+void rows_end(Body *body, const Shape *shape) {
     Lowering *lowering = body->lowering;
     Arena *arena = lowering->arena;
     IrExpr *extent = scalar_value(lowering, shape->extent[0]);
@@ -44,6 +44,7 @@ static void add_row_loop(Body *body, const Shape *shape) {
                                       .most = BF_RESIDENT_ROUNDS})
                           ->body;
     IrExpr *round = ir_use(arena, counter);
+    turn = exchange_rounds_of_part(body, turn, rows, round);
     IrExpr *row = IR_HELPER(arena, "bf_row", body->index[0]->type, rows,
                             body->slot ? IR_OPERATION(arena, OP_ADD, round->type, round, body->slot) : round);
     g_ptr_array_extend(turn, body->declarations, NULL, NULL);
@@ -127,14 +128,19 @@ static void prefetch_next_round(Body *body) {
     }
 }
 
-static void lower_rows(Lowering *lowering, GPtrArray *block, const Task *task) {
+Body rows_begin(Lowering *lowering, GPtrArray *block, const Task *task) {
     Body body = row_body(lowering, block, task);
     body_compute(&body);
     if (body.layouts->len && !lowering->current->kernel->is_resident)
         prefetch_next_round(&body);
+    return body;
+}
+
+static void lower_rows(Lowering *lowering, GPtrArray *block, const Task *task) {
+    Body body = rows_begin(lowering, block, task);
     FOR_EACH (Node, root, task->sweep->roots)
         body_add_result(&body, body.work, root);
-    add_row_loop(&body, &task->sweep->shape);
+    rows_end(&body, &task->sweep->shape);
 }
 
 static void lower_solve(Lowering *lowering, GPtrArray *block, const Task *task, const Node *solve) {
@@ -173,13 +179,18 @@ void sweep_begin(Lowering *lowering, GPtrArray *block, const Sweep *sweep) {
 }
 
 void lower_sweep(Lowering *lowering, GPtrArray *block, const Task *task) {
-    Arena *arena = lowering->arena;
     const Sweep *sweep = task->sweep;
     if (sweep->shape.rank == 0) {
         lower_one_element(lowering, block, sweep, owns_updated_row(lowering, sweep->roots->pdata[0]));
         return;
     }
     sweep_begin(lowering, block, sweep);
+    lower_pass(lowering, block, task);
+}
+
+void lower_pass(Lowering *lowering, GPtrArray *block, const Task *task) {
+    Arena *arena = lowering->arena;
+    const Sweep *sweep = task->sweep;
     if (task_solve(task))
         lower_solve(lowering, add_scope(arena, block), task, task_solve(task));
     else if (sweep_totals(sweep))
@@ -198,7 +209,7 @@ void lower_copy(Lowering *lowering, GPtrArray *block, const Task *task) {
     }
     Body body = row_body(lowering, block, task);
     body_copy(&body, task->items);
-    add_row_loop(&body, task_shape(task));
+    rows_end(&body, task_shape(task));
 }
 
 IrExpr *accumulator_of(Lowering *lowering, const Node *reduction) {

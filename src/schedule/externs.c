@@ -1,6 +1,6 @@
-/* The steps around extern products and exchanges. A fused run stops before each, with a stage that says
-   which; the steps do that work, and launch the kernel again. Stages count up in program order, so those of a
-   loop are a range. */
+/* The steps around extern products and exchanges. A fused kernel stops before each, with a stage that says
+   which; the steps do that work, and launch the kernel again. Stages count up in program order, so those of
+   a loop are a range. */
 #include "schedule/steps.h"
 
 enum { NO_TEST = -1 };

@@ -39,7 +39,7 @@ typedef enum bf_parameter_kind {
     BF_PARAMETER_SPARSE,  /* unless the offset is 0, its count of nonzeros; and see bf_layout_use */
     BF_PARAMETER_EXTERN,  /* a pointer to its diagonal; `read` says whether kernels use that */
     BF_PARAMETER_RANKS,   /* a bf_peers; `rows` counts the accumulators that a thread may put aside */
-    BF_PARAMETER_SHARE, /* long long: the rank's part of `rows`; and 8 bytes later, the sum of those before */
+    BF_PARAMETER_SHARE,   /* long long: the rank's part of `rows`; and 8 bytes later, where that starts */
 } bf_parameter_kind;
 
 typedef struct bf_parameter {
