@@ -11,6 +11,7 @@ if(BLASFUSE_HOST_COMMAND)
   return() # the rest is for the command
 endif()
 
+find_library(CUDA_nvJitLink_LIBRARY nvJitLink HINTS ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
 find_package(FLEX REQUIRED)
 find_package(BISON 3.6 REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -29,6 +29,8 @@ if(CMAKE_CUDA_COMPILER)
     endforeach()
   endif()
   find_dependency(CUDAToolkit)
+else()
+  find_package(CUDAToolkit QUIET) # EMIT ptx needs its runtime, but not its compiler
 endif()
 find_dependency(Threads)
 

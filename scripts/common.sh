@@ -61,12 +61,13 @@ install_cuda_wheels() {
   local partial=$WHEEL_FOLDER/partial
   rm -rf "$WHEEL_FOLDER"
   PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --only-binary :all: \
-    --target "$partial" nvidia-{nvvm,cuda-{nvcc,crt,runtime,nvrtc,cccl,culibos}}'==13.0.*'
+    --target "$partial" nvidia-{nvvm,nvjitlink,cuda-{nvcc,crt,runtime,nvrtc,cccl,culibos}}'==13.0.*'
   # Wheels cannot hold symbolic links, but nvcc looks in lib64 and linkers look for unversioned names.
   local toolkit=$partial/nvidia/cu13
   ln -s lib "$toolkit/lib64"
   ln -s libcudart.so.13 "$toolkit/lib/libcudart.so"
   ln -s libnvrtc.so.13 "$toolkit/lib/libnvrtc.so"
+  ln -s libnvJitLink.so.13 "$toolkit/lib/libnvJitLink.so"
   mv "$partial/nvidia" "$WHEEL_FOLDER/"
   rm -rf "$partial"
 }

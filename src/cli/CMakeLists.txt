@@ -11,6 +11,7 @@ target_link_libraries(blasfuse PRIVATE blasfuse_arguments blasfuse_device)
 install(TARGETS blasfuse EXPORT blasfuseTargets RUNTIME DESTINATION bin)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
+  add_dependencies(blasfuse blasfuse_helpers)
   set(manual "${PROJECT_BINARY_DIR}/share/man/man1")
   file(MAKE_DIRECTORY "${manual}")
   add_custom_command(TARGET blasfuse POST_BUILD COMMAND blasfuse --man > blasfuse.1

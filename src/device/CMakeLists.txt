@@ -25,9 +25,9 @@ foreach(name mpi nccl)
 endforeach()
 
 blasfuse_add_backend(emulator blasfuse_emulator)
-blasfuse_add_backend(gpu blasfuse_runtime gpu_library.c gpu_probes.cu)
+blasfuse_add_backend(gpu blasfuse_runtime gpu_assembler.c gpu_library.c gpu_probes.cu)
 # Not CUDA::nvrtc, which would also link the driver.
-target_link_libraries(blasfuse_gpu_backend PRIVATE ${CUDA_nvrtc_LIBRARY})
+target_link_libraries(blasfuse_gpu_backend PRIVATE ${CUDA_nvrtc_LIBRARY} ${CUDA_nvJitLink_LIBRARY})
 # Only the old kind of search path also covers the library that NVRTC opens itself.
 target_link_options(blasfuse_gpu_backend PRIVATE -Wl,--disable-new-dtags)
 set_target_properties(blasfuse_gpu_backend PROPERTIES
@@ -45,4 +45,20 @@ target_link_libraries(blasfuse_device PUBLIC blasfuse_reference ${CMAKE_DL_LIBS}
 # Another project's build only compiles scripts, which needs no back end.
 if(PROJECT_IS_TOP_LEVEL)
   add_dependencies(blasfuse_device blasfuse_emulator_backend blasfuse_gpu_backend ${launchers})
+endif()
+
+# The PTX printer's helpers. Without these files it has NVRTC build all that a script needs.
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
+  add_executable(make_helpers make_helpers.c)
+  target_link_libraries(make_helpers PRIVATE blasfuse_device)
+  set_target_properties(make_helpers PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  set(scripts blas_lib/bicgstab blas_lib/cg blas_lib/gmres blas_lib/lsqr blas_lib/minres blas_lib/pipecg
+    samples/batch samples/grid samples/pcg samples/sequences)
+  list(TRANSFORM scripts REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/\\1.blas")
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/include/*)
+  set(helpers ${PROJECT_BINARY_DIR}/lib/blasfuse/helpers_sm_75.ptx ${PROJECT_BINARY_DIR}/lib/blasfuse/helpers_sm_90.ptx)
+  add_custom_command(OUTPUT ${helpers} COMMAND make_helpers ${PROJECT_BINARY_DIR} ${scripts}
+    DEPENDS ${headers} ${scripts} gpu_library.c ../ptx/instance.c VERBATIM)
+  add_custom_target(blasfuse_helpers DEPENDS ${helpers})
+  install(FILES ${helpers} DESTINATION lib/blasfuse)
 endif()

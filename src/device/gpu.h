@@ -25,6 +25,8 @@ bf_status gpu_image_build(char **image, size_t *bytes, const char *file_name, co
                           const char *include_option);
 bf_status gpu_architecture(int *architecture);
 bf_status gpu_image_assemble(char **image, size_t *bytes, const char *ptx);
+/* It needs no GPU. */
+bf_status gpu_assemble(char **image, size_t *bytes, const char *ptx, int architecture);
 bf_status gpu_helpers_build(char **ptx, const char *cuda, int target, const char *include_option);
 bf_status gpu_library_load(void **library, const void *image);
 bf_status gpu_library_find_kernel(void *library, const char *name, const void **kernel);

@@ -105,9 +105,13 @@ bf_status gpu_image_build(char **image, size_t *bytes, const char *file_name, co
 }
 
 bf_status gpu_image_assemble(char **image, size_t *bytes, const char *ptx) {
+    Target target = {0};
+    BF_TRY(choose_target(&target));
+    if (target.native)
+        return gpu_assemble(image, bytes, ptx, target.architecture);
     *bytes = strlen(ptx) + 1;
     *image = strdup(ptx);
-    return BF_OK;
+    return compiling(*image ? NVRTC_SUCCESS : NVRTC_ERROR_OUT_OF_MEMORY);
 }
 
 bf_status gpu_helpers_build(char **ptx, const char *cuda, int target, const char *include_option) {
