@@ -4,8 +4,10 @@ PREFIX ?= ../build
 BUILD ?= ../build-bench
 ARCH ?= native
 NVCC ?= nvcc
+EMIT ?= cuda
 
-BLASFUSE = $(PREFIX)/bin/blasfuse
+COMPILE_SCRIPT = $(PREFIX)/bin/blasfuse compile --emit $(EMIT)
+SOURCE = $(if $(filter ptx,$(EMIT)),c,cu)
 RUNTIME = $(PREFIX)/lib/libblasfuse_runtime.a
 GENERATED = $(BUILD)/generated
 FLAGS = -O3 -std=c++17 -arch=$(ARCH) --extended-lambda -I. -I$(GENERATED) -I$(PREFIX)/include
@@ -31,7 +33,7 @@ all: $(PROGRAMS)
 define PROGRAM
 $1: $(BUILD)/bin/$1
 $(BUILD)/bin/$1: $($1_sources:%=$(BUILD)/%.o) $($1_scripts:%=$(GENERATED)/%.o) $(RUNTIME)
-$($1_sources:%=$(BUILD)/%.o): | $($1_scripts:%=$(GENERATED)/%.cu)
+$($1_sources:%=$(BUILD)/%.o): | $($1_scripts:%=$(GENERATED)/%.$(SOURCE))
 endef
 $(foreach program,$(PROGRAMS),$(eval $(call PROGRAM,$(program))))
 
@@ -44,7 +46,7 @@ define COMPILE
 $(NVCC) $(FLAGS) -MMD -MP -c $< -o $@
 endef
 
-$(GENERATED)/%.o: $(GENERATED)/%.cu $(BUILD)/flags
+$(GENERATED)/%.o: $(GENERATED)/%.$(SOURCE) $(BUILD)/flags
 	$(COMPILE)
 $(BUILD)/%.o: %.cu $(BUILD)/flags
 	$(COMPILE)
@@ -52,26 +54,26 @@ $(BUILD)/%.o: %.cpp $(BUILD)/flags
 	$(COMPILE)
 
 # $(call generate,OPTIONS). Files that come out the same keep their dates, so they are not compiled again.
-generate = $(BLASFUSE) compile $< -o $(@D) $1
+generate = $(COMPILE_SCRIPT) $< -o $(@D) $1
 vpath %.blas ../samples sparse dense
 
-$(GENERATED)/%.cu: %.blas FORCE
+$(GENERATED)/%.$(SOURCE): %.blas FORCE
 	$(call generate,$(ENTRY))
-$(GENERATED)/grid.cu: ENTRY = --entry poisson
-$(library_scripts:%=$(GENERATED)/%.cu): $(GENERATED)/library/%.cu: FORCE
-	$(BLASFUSE) compile $* -o $(@D)
-$(GENERATED)/block_jacobi/cg.cu: FORCE
-	$(BLASFUSE) compile cg -o $(@D) --name block_jacobi_cg --bind M='block_jacobi(A, 3)'
+$(GENERATED)/grid.$(SOURCE): ENTRY = --entry poisson
+$(library_scripts:%=$(GENERATED)/%.$(SOURCE)): $(GENERATED)/library/%.$(SOURCE): FORCE
+	$(COMPILE_SCRIPT) $* -o $(@D)
+$(GENERATED)/block_jacobi/cg.$(SOURCE): FORCE
+	$(COMPILE_SCRIPT) cg -o $(@D) --name block_jacobi_cg --bind M='block_jacobi(A, 3)'
 
-$(GENERATED)/chebyshev/cg.cu: FORCE
-	$(BLASFUSE) compile cg -o $(@D) --name chebyshev_cg --bind M='chebyshev(A, 4)'
-$(GENERATED)/%.h: $(GENERATED)/%.cu ;
+$(GENERATED)/chebyshev/cg.$(SOURCE): FORCE
+	$(COMPILE_SCRIPT) cg -o $(@D) --name chebyshev_cg --bind M='chebyshev(A, 4)'
+$(GENERATED)/%.h: $(GENERATED)/%.$(SOURCE) ;
 
 # $(call PRECISION,NAME,BITS). The name is the folder, and the prefix of the C symbols.
 define PRECISION
-$(GENERATED)/$1/%.cu: %.blas FORCE
+$(GENERATED)/$1/%.$(SOURCE): %.blas FORCE
 	$$(call generate,--name $1 --type $$(if $$(filter %_complex,$$*),c,f)$2)
-$(GENERATED)/$1/sequences_rowmajor.cu: $(GENERATED)/sequences_rowmajor.blas FORCE
+$(GENERATED)/$1/sequences_rowmajor.$(SOURCE): $(GENERATED)/sequences_rowmajor.blas FORCE
 	$$(call generate,--name $1_rowmajor --type f$2)
 endef
 $(eval $(call PRECISION,single,32))
@@ -81,9 +83,9 @@ $(GENERATED)/sequences_rowmajor.blas: ../samples/sequences.blas
 	@mkdir -p $(@D)
 	$(TO_ROWMAJOR) >$@
 
-# Another ARCH or PREFIX builds everything again.
+# Another ARCH, PREFIX or EMIT builds everything again.
 $(BUILD)/flags: FORCE
 	@mkdir -p $(@D)
-	@echo '$(FLAGS)' | cmp -s - $@ || echo '$(FLAGS)' >$@
+	@echo '$(FLAGS) $(EMIT)' | cmp -s - $@ || echo '$(FLAGS) $(EMIT)' >$@
 
 -include $(wildcard $(BUILD)/*/*.d $(GENERATED)/*/*.d)
