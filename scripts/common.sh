@@ -43,8 +43,9 @@ is_recent_nvcc() {
 }
 
 find_nvcc() {
-  local candidate
-  for candidate in "$(command -v nvcc)" /usr/local/cuda{,-*}/bin/nvcc "$WHEEL_NVCC"; do
+  local candidate wheel=$WHEEL_NVCC
+  [[ -e ${wheel%/bin/*}/lib/libnvJitLink.so ]] || wheel='' # so that wheels that lack one are installed again
+  for candidate in "$(command -v nvcc)" /usr/local/cuda{,-*}/bin/nvcc "$wheel"; do
     if is_recent_nvcc "$candidate"; then
       realpath "$candidate"
       return
