@@ -79,25 +79,25 @@ TEST(leaves_alone_what_would_overflow) {
 }
 
 /* A node, with the value that the unsimplified operations give. */
-typedef struct Sample {
+typedef struct Specimen {
     Node *node;
     int64_t value;
-} Sample;
+} Specimen;
 
-static Sample sample_random(Ints *ints, GRand *random, const int64_t *port_values, int depth) {
+static Specimen sample_random(Ints *ints, GRand *random, const int64_t *port_values, int depth) {
     static const Op ops[] = {OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_MIN, OP_MAX, OP_DIV, OP_MOD};
     if (depth == 0 || g_rand_int_range(random, 0, 5) == 0) {
         Node *leaves[] = {ints->n, ints->m, ints->j, ints->k, INT(g_rand_int_range(random, -2, 4))};
         Node *leaf = leaves[g_rand_int_range(random, 0, G_N_ELEMENTS(leaves))];
-        return (Sample){leaf, size_evaluate(ints->builder.graph, leaf, port_values)};
+        return (Specimen){leaf, size_evaluate(ints->builder.graph, leaf, port_values)};
     }
     const Op op = ops[g_rand_int_range(random, 0, G_N_ELEMENTS(ops))];
-    const Sample a = sample_random(ints, random, port_values, depth - 1);
+    const Specimen a = sample_random(ints, random, port_values, depth - 1);
     const int divisor = g_rand_int_range(random, 1, 4);
-    const Sample b = op == OP_DIV || op == OP_MOD ? (Sample){INT(divisor), divisor}
-                                                  : sample_random(ints, random, port_values, depth - 1);
-    return (Sample){build_binary(&ints->builder, op, a.node, b.node),
-                    (int64_t)op_evaluate(op, BF_INT, (long double[3]){a.value, b.value})};
+    const Specimen b = op == OP_DIV || op == OP_MOD ? (Specimen){INT(divisor), divisor}
+                                                    : sample_random(ints, random, port_values, depth - 1);
+    return (Specimen){build_binary(&ints->builder, op, a.node, b.node),
+                      (int64_t)op_evaluate(op, BF_INT, (long double[3]){a.value, b.value})};
 }
 
 TEST(never_claims_what_numbers_refute) {
@@ -109,8 +109,8 @@ TEST(never_claims_what_numbers_refute) {
         const int n = g_rand_int_range(random, 1, 6);
         const int64_t port_values[] = {n, g_rand_int_range(random, 0, 6), 0, g_rand_int_range(random, 0, n),
                                        g_rand_int_range(random, -6, 6)};
-        const Sample a = sample_random(ints, random, port_values, 3);
-        const Sample b = sample_random(ints, random, port_values, 2);
+        const Specimen a = sample_random(ints, random, port_values, 3);
+        const Specimen b = sample_random(ints, random, port_values, 2);
         const Node *bound = integer_bound(&ints->builder, a.node);
         assert_int_equal(size_evaluate(graph, a.node, port_values), a.value);
         assert_true(!bound || size_evaluate(graph, bound, port_values) >= a.value);
