@@ -87,8 +87,7 @@ static Profile *open_profile(const Job *job, const char *path, GError **error) {
     g_autoptr(GError) failure = NULL;
     Profile *profile = profile_read(job->arena, path, &failure);
     if (!profile)
-        (void)BAD_INPUT(error,
-                        "%s\n`tune` adds to that file, so mend it, remove it or choose another with -o",
+        (void)BAD_INPUT(error, "%s\n`tune` adds to that file, so mend it, or choose another with -o",
                         failure->message);
     return profile && file_check_replaceable(path, "", error) ? profile : NULL;
 }

@@ -109,13 +109,42 @@ static double round_between(double below, double above) {
     return below;
 }
 
+/* Keeps the default where the feature is far beyond its values in these rows, on one side. */
+static const Tree *fenced(const Fitter *fitter, const Tree *tree, RowSet set, guint feature,
+                          bool from_above) {
+    double least = INFINITY;
+    double most = 0;
+    FOR_EACH (Row, row, fitter->rows)
+        if (has_row(set, row_at)) {
+            least = MIN(least, row->features[feature]);
+            most = MAX(most, row->features[feature]);
+        }
+    const Tree *untuned = ARENA_ARRAY(fitter->arena, Tree, 1);
+    const char *name = ((Feature *)fitter->features->pdata[feature])->name;
+    return from_above
+               ? ARENA_NEW(fitter->arena, Tree, name, most * TRUSTED_FACTOR, tree, untuned, {{0}})
+               : ARENA_NEW(fitter->arena, Tree, name, ceil(least / TRUSTED_FACTOR) - 1, untuned, tree, {{0}});
+}
+
+/* A wrong layout costs far more than any other knob: one long row holds up a slice, and short ones waste a
+ * warp. */
+static const Tree *leaf_for(const Fitter *fitter, RowSet set, const Knobs *knobs) {
+    const Tree *tree = ARENA_NEW(fitter->arena, Tree, .knobs = *knobs);
+    FOR_EACH (Feature, feature, fitter->features)
+        if (knobs->of[BF_SET_LAYOUT] == BF_LAYOUT_SLICES && feature->kind == BF_FEATURE_LONGEST_ROW)
+            tree = fenced(fitter, tree, set, feature_at, true);
+        else if (knobs->of[BF_SET_LAYOUT] == BF_LAYOUT_LONG_ROWS && feature->kind == BF_FEATURE_ROW_LENGTH)
+            tree = fenced(fitter, tree, set, feature_at, false);
+    return tree;
+}
+
 /* Looking one test ahead finds a variant that suits only the middle of a range. Adds to `cost`. */
 static const Tree *grow(const Fitter *fitter, RowSet set, int depth, double *cost) {
     const Split split = best_split(fitter, set, MIN(depth, 2));
     if (!split.at_most) {
         guint variant = 0;
         *cost += cost_of_leaf(fitter, set, &variant);
-        return ARENA_NEW(fitter->arena, Tree, .knobs = *(Knobs *)fitter->variants->pdata[variant]);
+        return leaf_for(fitter, set, fitter->variants->pdata[variant]);
     }
     *cost += COST_OF_A_TEST;
     const Tree *at_most = grow(fitter, split.at_most, depth - 1, cost);
@@ -134,8 +163,7 @@ static void leave_out_build(const Fitter *fitter, const Knobs *build, bool is_le
 }
 
 /* While the tree has too many builds, the one that is missed the least goes. */
-static const Tree *grow_within_builds(const Fitter *fitter) {
-    const RowSet all = ~(RowSet)0 >> (MOST_INPUTS_TO_FIT - fitter->rows->len);
+static const Tree *grow_within_builds(const Fitter *fitter, RowSet all) {
     double cost = 0;
     const Tree *tree = grow(fitter, all, MOST_DEPTH, &cost);
     GPtrArray *builds = arena_list(fitter->arena);
@@ -154,34 +182,13 @@ static const Tree *grow_within_builds(const Fitter *fitter) {
         least = MIN(least, cost);
     }
     leave_out_build(fitter, builds->pdata[least_missed], true);
-    return grow_within_builds(fitter);
+    return grow_within_builds(fitter, all);
 }
 
 static bool ends_in_default(const Tree *tree, bool for_large) {
     while (g_strcmp0(tree->feature, FEATURE_ELEMENTS) == 0)
         tree = for_large ? tree->above : tree->at_most;
     return !tree->feature && knobs_count(&tree->knobs) == 0;
-}
-
-static const Tree *test_of_size(Arena *arena, double bound, const Tree *at_most, const Tree *above) {
-    return ARENA_NEW(arena, Tree, .feature = FEATURE_ELEMENTS, .bound = bound, .at_most = at_most,
-                     .above = above);
-}
-
-/* Nothing is known of sizes far from the inputs', so they keep the default. */
-static const Tree *fenced(Arena *arena, const Tree *tree, const GPtrArray *rows) {
-    double least = INFINITY;
-    double most = 0;
-    FOR_EACH (Row, row, rows) {
-        least = MIN(least, row->features[0]);
-        most = MAX(most, row->features[0]);
-    }
-    const Tree *untuned = ARENA_ARRAY(arena, Tree, 1);
-    if (!ends_in_default(tree, true))
-        tree = test_of_size(arena, most * TRUSTED_FACTOR, tree, untuned);
-    return ends_in_default(tree, false)
-               ? tree
-               : test_of_size(arena, ceil(least / TRUSTED_FACTOR) - 1, untuned, tree);
 }
 
 const Tree *tree_fit(Arena *arena, const GPtrArray *features, const GPtrArray *variants,
@@ -192,5 +199,9 @@ const Tree *tree_fit(Arena *arena, const GPtrArray *features, const GPtrArray *v
                            rows,
                            list_costs(arena, variants, rows),
                            ARENA_ARRAY(arena, bool, variants->len)};
-    return fenced(arena, grow_within_builds(&fitter), rows);
+    const RowSet all = ~(RowSet)0 >> (MOST_INPUTS_TO_FIT - rows->len);
+    const Tree *tree = grow_within_builds(&fitter, all);
+    /* Nothing is known of sizes far from the inputs'. */
+    tree = ends_in_default(tree, true) ? tree : fenced(&fitter, tree, all, 0, true);
+    return ends_in_default(tree, false) ? tree : fenced(&fitter, tree, all, 0, false);
 }

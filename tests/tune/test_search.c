@@ -263,6 +263,28 @@ TEST(a_large_gain_does_not_pay_for_a_loss_on_an_input_that_looks_the_same) {
                         "default");
 }
 
+TEST(a_layout_is_not_forced_on_rows_unlike_those_that_it_won_on) {
+    g_autoptr(Arena) arena = arena_create();
+    GPtrArray *features = arena_list(arena);
+    g_ptr_array_add(features, &(Feature){FEATURE_ELEMENTS, BF_FEATURE_ELEMENTS, 0});
+    g_ptr_array_add(features, &(Feature){"A.row_length", BF_FEATURE_ROW_LENGTH, 0});
+    g_ptr_array_add(features, &(Feature){"A.longest_row", BF_FEATURE_LONGEST_ROW, 0});
+    GPtrArray *variants = arena_list(arena);
+    g_ptr_array_add(variants, &(Knobs){0});
+    g_ptr_array_add(variants, &(Knobs){{[BF_SET_LAYOUT] = BF_LAYOUT_SLICES}});
+    g_ptr_array_add(variants, &(Knobs){{[BF_SET_LAYOUT] = BF_LAYOUT_LONG_ROWS}});
+    GPtrArray *rows = arena_list(arena);
+    g_ptr_array_add(rows, &(Row){(double[]){1e4, 5, 7}, (double[]){1, 0.5, 9}, LEAST_NOISE});
+    g_ptr_array_add(rows, &(Row){(double[]){1e6, 200, 300}, (double[]){1, 2, 0.5}, LEAST_NOISE});
+    const Tree *tree = tree_fit(arena, features, variants, rows);
+    assert_int_equal(tree_choose(tree, features, (double[]){1e4, 5, 28})->of[BF_SET_LAYOUT],
+                     BF_LAYOUT_SLICES);
+    assert_int_equal(tree_choose(tree, features, (double[]){1e4, 5, 2000})->of[BF_SET_LAYOUT], 0);
+    assert_int_equal(tree_choose(tree, features, (double[]){1e6, 50, 50})->of[BF_SET_LAYOUT],
+                     BF_LAYOUT_LONG_ROWS);
+    assert_int_equal(tree_choose(tree, features, (double[]){1e6, 5, 7})->of[BF_SET_LAYOUT], 0);
+}
+
 /* Each input has a build of its own, and the middle ones gain the least. */
 static double by_build(const Lab *lab G_GNUC_UNUSED, const Knobs *variant, int input) {
     static const char *const best[] = {"unroll=1", "unroll=2", "unroll=8", "threads=256", "threads=512"};
@@ -293,6 +315,7 @@ int main(void) {
         cmocka_unit_test(a_variant_for_the_middle_sizes_is_fenced_at_geometric_means),
         cmocka_unit_test(the_feature_that_explains_the_times_is_found_and_far_sizes_keep_the_default),
         cmocka_unit_test(a_large_gain_does_not_pay_for_a_loss_on_an_input_that_looks_the_same),
+        cmocka_unit_test(a_layout_is_not_forced_on_rows_unlike_those_that_it_won_on),
         cmocka_unit_test(the_builds_that_gain_the_least_go_if_there_are_too_many),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
